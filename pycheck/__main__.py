@@ -1,0 +1,3 @@
+from pycheck.cli.main import main
+
+main(prog_name="pycheck")

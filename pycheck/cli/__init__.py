@@ -1,0 +1,1 @@
+"""The pycheck command."""

@@ -1,0 +1,1 @@
+"""LLVM builds: pins, providers, source builds and their spellings."""

@@ -1,0 +1,1 @@
+"""MIR and assembly read into one model, and queries over it."""

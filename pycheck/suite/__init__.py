@@ -1,0 +1,1 @@
+"""Lit files, their directives, FileCheck and the result cache."""

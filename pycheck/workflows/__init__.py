@@ -1,0 +1,1 @@
+"""Jobs made of many runs: blame, bisect, gate, sweep, reduce and mutate."""
