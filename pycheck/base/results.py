@@ -21,6 +21,17 @@ class Severity(StrEnum):
     WARNING = "warning"
 
 
+class Side(StrEnum):
+    """The text that a line number counts in."""
+
+    OUTPUT = "output"
+    """The judged code: the file itself, or what `Result.command` printed."""
+    INPUT = "input"
+    """The code that it is compared with."""
+    TEST = "test"
+    """The test file, for a CHECK line or a directive."""
+
+
 class Mark(Struct, frozen=True):
     """A line of code that a finding points at."""
 
@@ -31,10 +42,11 @@ class Mark(Struct, frozen=True):
     """The column in `text` at which the carets begin."""
     end: int = 0
     """The column at which they stop; 0 underlines the whole text."""
+    side: Side = Side.OUTPUT
 
 
 class Finding(Struct, frozen=True):
-    """One thing that is wrong. `line` counts in the text that was judged."""
+    """One thing that is wrong."""
 
     rule: str
     severity: Severity
@@ -48,6 +60,7 @@ class Finding(Struct, frozen=True):
     """Preformatted evidence: a counterexample, or a tool's own words."""
     rank: int = 0
     """Reports put findings of higher rank first."""
+    side: Side = Side.OUTPUT
 
 
 class Result(Struct, kw_only=True):
@@ -67,8 +80,15 @@ class Result(Struct, kw_only=True):
     """The checkers that judged it."""
     command: str = ""
     """A shell command that reproduces the output."""
+    line: int | None = None
+    """Where the function starts in `file`."""
+    run_text: str = ""
+    """The RUN line as written."""
+    run_line: int | None = None
+    filecheck: str = ""
+    """Which FileCheck was used."""
     notes: list[str] = []
-    """What was done on the way, such as translations and the FileCheck used."""
+    """What was done on the way, such as a translation."""
     input: str = ""
     """The function as the tool got it. Kept only where there is a finding."""
     input_line: int = 1

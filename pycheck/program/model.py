@@ -180,6 +180,7 @@ class Function:
     properties: Mapping[str, Any] = field(default_factory=dict)
     """The MIR document, less its body."""
     frame: Frame = field(default_factory=Frame)
+    virtual_registers: Mapping[str, Register] = field(default_factory=dict)
     doubts: list[Doubt] = field(default_factory=list)
     """Unknown opcodes, unresolved indirect branches and the like."""
 
