@@ -76,7 +76,8 @@ def register_facts(records, kind) -> tuple[str, int, str]:
     if "RegisterClassLike" not in register_class.get("!superclasses", ()):
         return kind, -1 if re.fullmatch(r"unknown|p?type\d|ptr_rc", kind) else 0, ""
     files = "".join(file for file in "SVA" if register_class.get(f"Has{file}GPR")).lower()
-    bits = register_class.get("Size", 0)
+    width = re.search(r"_(\d+)", register_class["!name"])
+    bits = register_class.get("Size") or (int(width[1]) if width else 0)
     return register_class["!name"], bits if bits > 1 else -1, files
 
 

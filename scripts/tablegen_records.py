@@ -32,11 +32,11 @@ def _is_set(value) -> bool:
 
 
 def _plain(value):
-    """A reference becomes the record's name, and a dag its list of (type, name)."""
+    """A reference becomes the record's name, and an operand list its (type, name) pairs."""
     if isinstance(value, list):
         return [_plain(item) for item in value]
     if not isinstance(value, dict):
         return value
-    if value.get("kind") == "dag":
+    if value.get("kind") == "dag" and value["operator"]["def"] not in ("all_of", "any_of", "not"):
         return [(_plain(argument), name) for argument, name in value["args"]]
     return value.get("def") or value.get("printable")

@@ -60,7 +60,7 @@ LIKENESSES = (
     Like(r"(V_PK_\w+_F32)_gfx1250", r"\1"),
     Like(r"(V_S_\w+_F16)_noinline_e64", r"\1_e64"),
     Like(r"(V_CVT_F32_[BF][FP]8)_op_sel(_\w+)", r"\1_OP_SEL\2"),
-    Like(r"(V_CVT_PK_[BF][FP]8_F16\w*)_gfx\d+(_\w+)", r"\1\2"),
+    Like(r"(V_CVT_PK_[BF][FP]8_F16)((?:_t16|_fake16)?_\w+)", r"V_CVT_F16_F32\2", base=r"\1"),
     Like(r"(IMAGE_GATHER4\w*)_V3(_V\w+)", r"\1_V4\2"),
     # Up to 21
     Like(r"(DS_\w+)_gfx9", r"\1"),
@@ -68,7 +68,7 @@ LIKENESSES = (
     Like(r"(V_INTERP_\w+_F16_F32)_inreg", r"\1_inreg_fake16"),
     Like(r"(V_CNDMASK_B16)(_e32|_e64|_dpp|_e64_dpp)", r"\1_fake16\2"),
     # Encodings, which MIR may name in place of their pseudos
-    Like(r"(\w+)_(?:si|vi|gfx6_gfx7|gfx10|gfx11|gfx12|gfx1250)", r"\1"),
+    Like(r"(\w+)_(?:si|ci|vi|gfx6_gfx7|gfx10|gfx11|gfx12|gfx1250)", r"\1"),
 )
 
 _MODIFIERS = "src0_modifiers src1_modifiers src2_modifiers"
@@ -80,15 +80,17 @@ OPERAND_CHANGES = (
     OperandChange(r"S_ATC_PROBE\w*|S_(BUFFER_)?PREFETCH_\w+", then="cpol"),
     OperandChange(r"V_[A-Z]+_BF16(_fake16)?_e64", then="clamp omod"),
     OperandChange(r"V_[A-Z]+_BF16_t16_e64", without="op_sel", then="clamp omod op_sel"),
-    OperandChange("SUBREG_TO_REG", without="supersrc"),
+    OperandChange(r"BUFFER_LOAD_\w+_D16_t16_\w+", without="vdata_in"),
+    OperandChange("SUBREG_TO_REG", without="implsrc"),
     # From 24
     OperandChange(r"V_[A-Z]+_BF16_fake16_e64", then="clamp omod op_sel"),
     OperandChange(r"V_CVT_SR_[BF][FP]8_F16\w*_e64", without="op_sel"),
     # Up to 21
     OperandChange(r"V_S?WMMAC?_I32_\w+_IU8_w32_\w+", without="clamp"),
     # Up to 19
-    OperandChange(r"V_\w+_t16\w*_e64|V_SET_INACTIVE_B32", without=f"{_MODIFIERS} op_sel"),
-    OperandChange(r"V_\w+_t16\w*_e64|V_M[AXIN]+(UM)?_F16_e64", without="op_sel"),
+    OperandChange(r"V_\w+_t16\w*_e64", without=f"{_MODIFIERS} op_sel"),
+    OperandChange("V_SET_INACTIVE_B32", without=f"{_MODIFIERS} src2"),
+    OperandChange(r"V_\w+_t16\w*_e64|V_M(AX|IN)(IMUM|MIN|MAX)_F16_e64", without="op_sel"),
     OperandChange(r"V_CMPX?_CLASS_\w+_e64", without="src1_modifiers op_sel"),
     OperandChange(r"V_DOT[48]_\w+", without="neg_lo neg_hi", then="op_sel op_sel_hi neg_lo neg_hi"),
 )

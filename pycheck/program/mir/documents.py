@@ -1,0 +1,76 @@
+"""A MIR file's YAML documents: the IR module, then one for each function."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any
+
+from pycheck.base.errors import InputError
+from pycheck.base.yamltext import load_yaml
+
+_MARKER = re.compile(r"\n(?:---|\.\.\.)(?=\s|\Z)")
+_CONTENT = re.compile(r"^([ \t]*)([^\s#])", re.MULTILINE)
+_LITERAL_BODY = re.compile(r" *body[ \t]*:\s*\|[-+\d]*[ \t]*(?:#.*)?\n?")
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    line: int
+    text: str
+    """From its `---` up to the next document's."""
+    content: str
+    """Without the markers."""
+
+    @property
+    def is_module(self) -> bool:
+        return self.content.lstrip().startswith("|")
+
+
+def split_documents(text: str) -> Iterator[Document]:
+    """The documents that hold more than comments."""
+    text = f"\n{text}"
+    starts = [0, *(marker.start() for marker in _MARKER.finditer(text, 1)), len(text)]
+    line = 1
+    for start, end in pairwise(starts):
+        whole = text[start + 1 : end + 1]
+        content = whole[3:] if _MARKER.match(text, start) else whole
+        if _CONTENT.search(content):
+            closing = "...\n" if text.startswith("\n...", end) else ""
+            yield Document(line, whole + closing, content)
+        line += whole.count("\n")
+
+
+def read_fields(document: Document, file: str) -> tuple[dict[str, Any], str, int]:
+    """A function's keys, its body, and the line on which the body starts.
+
+    Each top-level key is parsed by itself and remembered, since most are the same in every
+    function. The values are shared: never change them.
+    """
+    first = _CONTENT.search(document.content)
+    entries = re.split(rf"\n(?={first[1] if first else ''}\w+[ \t]*:)", document.content)
+    fields: dict[str, Any] = {}
+    body, body_line, line = "", document.line, document.line
+    for entry in entries:
+        if opening := _LITERAL_BODY.match(entry):
+            body, body_line = entry[opening.end() :], line + opening[0].count("\n")
+        else:
+            try:
+                fields.update(_load_entry(entry))
+            except InputError as error:
+                raise InputError(error.message, file, line + (error.line or 0)) from error
+            if "body" in fields:
+                body, body_line = str(fields.pop("body") or ""), line
+        line += entry.count("\n") + 1
+    return fields, body, body_line
+
+
+@lru_cache(maxsize=4096)
+def _load_entry(entry: str) -> dict[str, Any]:
+    if name := re.fullmatch(r"name:\s+([\w.$]+)\s*", entry):
+        return {"name": name[1]}  # YAML would make `true` or `010` something else
+    loaded = load_yaml(entry, "", 0) or {}
+    if not isinstance(loaded, dict):
+        raise InputError("expected a MIR function, with `name:` and `body:`", "", 0)
+    return loaded
