@@ -42,6 +42,12 @@ class Config(Struct, frozen=True, kw_only=True, rename="kebab"):
         """The folder that relative paths start from."""
         return self.file.parent if self.file else Path.cwd()
 
+    def fixes_of(self, *names: str) -> frozenset[str]:
+        """The known bugs that are fixed in the build that goes by these names."""
+        if isinstance(self.fixed, dict):
+            return frozenset(bug for name in names for bug in self.fixed.get(name, ()))
+        return frozenset(self.fixed)
+
 
 def load_config(start: Path | None = None) -> Config:
     """The nearest `[tool.pycheck]` at or above `start` (default: the current folder)."""
