@@ -187,8 +187,8 @@ def _require_pin(name: str, config: Config) -> Pin:
 def _describe(build: Build) -> str:
     facts = [
         f"LLVM {build.version}",
-        build.commit and f"commit {build.commit}",
-        build.date and f"of {build.date}",
+        f"commit {build.commit}" if build.commit else "",
+        f"of {build.date}" if build.date else "",
         "with assertions" if build.assertions else "no assertions",
         f"{len(build.processors)} processors",
     ]
