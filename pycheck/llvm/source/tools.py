@@ -1,0 +1,28 @@
+"""Which of LLVM's tools some tests run, so that no other is built."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from pycheck.base.errors import InputError
+from pycheck.base.files import read_text
+from pycheck.llvm.source.snapshot import Snapshot
+
+_TOOL = re.compile(r"(?<![\w./-])(opt|llvm-[a-z][a-z-]*|obj2yaml|yaml2obj|split-file)(?![\w./-])")
+_RUN_LINE = re.compile(r"\bRUN:.*|\.tool\(.*")
+_ALIASES = {"llvm-readelf": "llvm-readobj"}
+
+
+def tools_for(tests: Iterable[Path]) -> tuple[str, ...]:
+    tools = {"llc"}
+    for test in tests:
+        try:
+            tools.update(_TOOL.findall("\n".join(_RUN_LINE.findall(read_text(test)))))
+        except InputError:
+            continue  # running the test reports it
+    return tuple(sorted(tools))
+
+
+def can_build(source: Snapshot, tool: str) -> bool:
+    name = _ALIASES.get(tool, tool)
+    return any(f"llvm/{kind}/{name}/CMakeLists.txt" in source.inputs for kind in ("tools", "utils"))
