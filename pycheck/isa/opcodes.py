@@ -4,15 +4,12 @@ Names and roles are LLVM's, since MIR and the people who read findings use them.
 `tables/` are LLVM 22's, made by `scripts/generate_isa_tables.py`; `variants.py` adds the rest.
 """
 
-from bisect import bisect_left
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
-from pathlib import Path
 
 from pycheck.isa import variants
 from pycheck.isa.registers import EXEC_HI, NAMED, VCC_HI
-
-TABLES = Path(__file__).with_name("tables")
+from pycheck.isa.tables import table_keys, table_row, table_rows
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +72,7 @@ def opcode(name: str) -> Opcode:
 
 def opcode_names() -> list[str]:
     """The names in the generated table."""
-    return [row.partition(" ")[0] for row in _table("opcodes")]
+    return table_keys("opcodes")
 
 
 @lru_cache(maxsize=4096)
@@ -94,23 +91,16 @@ def _role_named(opcode: Opcode, name: str) -> Role:
     return next((role for role in opcode.roles if role.name == name), Role(name))
 
 
-@cache
-def _table(name: str) -> list[str]:
-    return (TABLES / f"{name}.txt").read_text().splitlines()
-
-
 def _listed(name: str) -> Opcode | None:
-    rows = _table("opcodes")
-    place = bisect_left(rows, f"{name} ")
-    if place == len(rows) or not rows[place].startswith(f"{name} "):
+    if not (row := table_row("opcodes", name)):
         return None
-    _, base, traits_row, roles_row = rows[place].split(" ")
-    traits, defs, uses, schedule = _table("traits")[int(traits_row)].split("\t")
+    _, base, traits_row, roles_row = row.split(" ")
+    traits, defs, uses, schedule = table_rows("traits")[int(traits_row)].split("\t")
     return Opcode(
         name,
         base,
         frozenset(traits.split()),
-        _roles(_table("roles")[int(roles_row)]),
+        _roles(table_rows("roles")[int(roles_row)]),
         sum(NAMED[register].units for register in set(defs.split())),
         sum(NAMED[register].units for register in set(uses.split())),
         tuple(schedule.split()),

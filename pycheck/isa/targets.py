@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from pycheck.base.errors import PycheckError, did_you_mean
-from pycheck.isa.opcodes import TABLES
+from pycheck.isa.tables import TABLES
 
 DEFAULT_TRIPLE = "amdgcn-amd-amdhsa"
 
@@ -63,10 +63,6 @@ def _tables() -> dict[str, dict[str, str]]:
 
 def processor_names() -> list[str]:
     return [*_tables()["processors"], *_RELATIVES]
-
-
-def is_feature(name: str) -> bool:
-    return name in _tables()["features"]
 
 
 def processor_of_triple(triple: str) -> str | None:

@@ -1,7 +1,8 @@
 """A MIR file's YAML documents: the IR module, then one for each function."""
 
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -42,6 +43,20 @@ def split_documents(text: str) -> Iterator[Document]:
         line += whole.count("\n")
 
 
+def keep_functions(text: str, names: Collection[str]) -> str:
+    """The file with only these functions. Those of an IR module stay too, but do nothing."""
+    documents = list(split_documents(text))
+    kept = []
+    for document in documents:
+        name = None if document.is_module else str(read_fields(document, "")[0].get("name"))
+        if name is None or name in names:
+            opening = "---" if document.text.startswith("---") else "---\n"
+            kept.append(f"{opening}{document.content.rstrip()}\n...\n")
+        elif documents[0].is_module:
+            kept.append(f"---\nname: {json.dumps(name)}\nbody: |\n  bb.0:\n    S_ENDPGM 0\n...\n")
+    return "".join(kept)
+
+
 def read_fields(document: Document, file: str) -> tuple[dict[str, Any], str, int]:
     """A function's keys, its body, and the line on which the body starts.
 
@@ -70,7 +85,7 @@ def read_fields(document: Document, file: str) -> tuple[dict[str, Any], str, int
 def _load_entry(entry: str) -> dict[str, Any]:
     if name := re.fullmatch(r"name:\s+([\w.$]+)\s*", entry):
         return {"name": name[1]}  # YAML would make `true` or `010` something else
-    loaded = load_yaml(entry, "", 0) or {}
+    loaded = load_yaml(entry.expandtabs(), "", 0) or {}
     if not isinstance(loaded, dict):
         raise InputError("expected a MIR function, with `name:` and `body:`", "", 0)
     return loaded

@@ -60,7 +60,7 @@ def _decode(text: str, target: Target, virtuals: Mapping[str, Register]) -> Deco
         return Decoded(code, (), {}, 0, 0, flags, "", "")
     inputs, memory, *_ = [*_MEMORY.split(text[head.end() :], maxsplit=1), ""]
     operands = [_output(part, virtuals) for part in split_at_commas(head["defs"] or "")]
-    for part in split_at_commas(inputs):
+    for part in split_at_commas(inputs.rstrip(", \t")):
         if part.startswith("."):
             operands.append(read_named_immediate(part, code, target))
         elif not _ANNOTATION.match(part):

@@ -15,8 +15,9 @@ _ALIASES = {"sgpr_null": "null", "sgpr_null64": "null", "sgpr_null_hi": "null", 
 _ALIASES |= {f"flat_scr{half}": f"flat_scratch{half}" for half in ("", "_lo", "_hi")}
 _ALIASES |= {"lds_direct": "src_lds_direct"}
 
-_VIRTUAL = r"%([\w$-]+)"
-_DECLARATION = re.compile(rf"{_VIRTUAL}(?:\.\w+)?(?::(\w+)|(?=\())(?:\(((?!tied-def)[\w<> ]+)\))?")
+_DECLARATION = re.compile(
+    r"%([\w$-]+)(?:\.\w+)?(?:\s*:\s*(\w+)|(?=\())(?:\(((?!tied-def)[\w<> ]+)\))?"
+)
 _CLASS_WIDTH = re.compile(r"_(?:lo|hi)?(\d{1,4})")
 _TYPE = re.compile(r"(?:<(\d{1,4}) x )?([a-z]+)(\d{1,4})>?")
 _POINTER_BITS = {2: 32, 3: 32, 5: 32, 6: 32, 7: 160, 8: 128, 9: 192}
