@@ -1,0 +1,82 @@
+"""Every checker and rule in one place, and judging a function with several checkers at once."""
+
+import importlib
+from collections.abc import Collection
+from functools import cache
+from typing import TYPE_CHECKING
+
+from pycheck.checks.rule import Judgement, Rule
+from pycheck.isa.targets import SUPPORTED
+from pycheck.program.model import Doubt, Function
+
+if TYPE_CHECKING:
+    from pycheck.checks.waits import WaitPolicy
+
+CHECKERS = ("hazards", "waits", "legality", "equivalence")
+"""Each is a package beside this module, imported when it is first used."""
+
+CRASH = Rule(
+    name="llvm-crash",
+    summary="A pass crashed, or stopped with a fatal error, on an input that verifies.",
+    targets=SUPPORTED,
+    remedy="Shrink the input with `pycheck reduce`, and try it on a build with assertions.",
+    source="The tool's exit status.",
+)
+VERIFIER = Rule(
+    name="llvm-verifier",
+    summary="LLVM's machine verifier accepts a pass's input and rejects its output.",
+    targets=SUPPORTED,
+    remedy="Mend the pass; the verifier's own words are in the finding.",
+    source="`llc -verify-machineinstrs`.",
+)
+
+
+@cache
+def rules_of(checker: str) -> tuple[Rule, ...]:
+    return tuple(importlib.import_module(f"pycheck.checks.{checker}").RULES)
+
+
+def all_rules() -> list[Rule]:
+    return [*(rule for checker in CHECKERS for rule in rules_of(checker)), CRASH, VERIFIER]
+
+
+def judge(
+    function: Function,
+    checkers: Collection[str],
+    policy: "WaitPolicy",
+    before: Function | None = None,
+) -> Judgement:
+    """All that the checkers find in a function, by itself and against its earlier version.
+
+    `obligations` names the part of `waits` that compares the two versions.
+    """
+    if not function.target.is_supported:
+        return Judgement(doubts=[Doubt(None, f"the checkers do not know {function.target}")])
+    judgement = Judgement(doubts=list(function.doubts))
+    if "hazards" in checkers:
+        from pycheck.checks.hazards import check_hazards
+
+        judgement.extend(check_hazards(function))
+    if "waits" in checkers:
+        from pycheck.checks.waits import check_waits
+
+        judgement.extend(check_waits(function, policy))
+    if before and ("waits" in checkers or "obligations" in checkers):
+        from pycheck.checks.waits import check_obligations
+
+        judgement.extend(check_obligations(before, function, policy))
+    if "legality" in checkers:
+        from pycheck.checks.legality import check_legality
+
+        judgement.extend(check_legality(function))
+    if "equivalence" in checkers and before:
+        from pycheck.checks.equivalence import check_equivalence
+
+        judgement.extend(check_equivalence(before, function))
+    elif "equivalence" in checkers:
+        judgement.doubts.append(Doubt(None, "there is no machine code before it to compare with"))
+    if before:
+        said = {doubt.message for doubt in function.doubts}
+        unsaid = (doubt for doubt in before.doubts if doubt.message not in said)
+        judgement.doubts += [Doubt(None, f"in the input, {doubt}") for doubt in unsaid]
+    return judgement

@@ -1,0 +1,44 @@
+"""Asking a build about its pass pipeline and its machine verifier."""
+
+import re
+
+from pycheck.llvm.builds import Build
+from pycheck.llvm.invocation import Invocation
+from pycheck.llvm.process import Completed, run_tool
+
+
+def passes_run(invocation: Invocation, build: Build) -> tuple[str, ...] | None:
+    """The passes that the command runs, in order, or None if that cannot be told."""
+    if invocation.named_passes is not None:
+        return None if "default" in invocation.named_passes else invocation.named_passes
+    return tuple(build.pipeline(*invocation.pipeline_flags)) or None
+
+
+def runs_after(name: str, other: str, build: Build) -> bool:
+    """Whether the standard pipeline runs a pass for the first time after it has run the other."""
+    order = build.pipeline("-O3")
+    return name in order and other in order and order.index(name) > order.index(other)
+
+
+def reprint(build: Build, invocation: Invocation, mir: str, timeout: float) -> Completed:
+    """Has the build parse, verify and print MIR, with no pass run."""
+    flags = [*invocation.target_flags, "-x=mir", "-run-pass=none", "-o", "-"]
+    return run_tool([build.tool("llc"), *flags], input=mir, timeout=timeout)
+
+
+def verifier_complaints(stderr: str) -> dict[str, str]:
+    """What the machine verifier said, by function."""
+    complaints: dict[str, str] = {}
+    for report in re.finditer(
+        r"\*\*\* Bad machine code: .*\n- function: +(.*)\n(?:- .*\n)*", stderr
+    ):
+        complaints[report[1]] = complaints.get(report[1], "") + report[0]
+    return complaints
+
+
+def complaint(stderr: str) -> str:
+    """The part of a failed tool's message that says what went wrong."""
+    if found := verifier_complaints(stderr):
+        return "".join(found.values()).strip()
+    noise = re.compile(r"PLEASE submit|Stack dump|\s*#?\d+ +(0x|\S+ +0x)|0\.\tProgram|.*warning: ")
+    return "\n".join(line for line in stderr.splitlines() if not noise.match(line)).strip()
