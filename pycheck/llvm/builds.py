@@ -141,6 +141,13 @@ class Build:
         rows = listing.partition(f"Available {section} for this target:\n\n")[2].split("\n\n")[0]
         return frozenset(re.findall(r"^ +(\S+) +- ", rows, re.MULTILINE))
 
+    def pipeline(self, *flags: str) -> list[str]:
+        """The passes that `llc` runs with these flags, in order; none if it refuses the flags."""
+        triple = [] if any(flag.lstrip("-").startswith("mtriple") for flag in flags) else [_TRIPLE]
+        answer = self.probe(*triple, *flags, "-debug-pass=Arguments", "-filetype=null")
+        lines = re.findall(r"^Pass Arguments: (.*)", answer.stderr, re.MULTILINE)
+        return [word.removeprefix("-") for line in lines for word in line.split()]
+
     @cached_property
     def passes(self) -> Collection[str]:
         """The names that `-run-pass` takes."""
@@ -154,22 +161,17 @@ class _Passes(Collection[str]):
     build: Build
 
     def __contains__(self, name: object) -> bool:
-        if name in self._in_pipeline("-O3"):
+        if name in self.build.pipeline("-O3"):
             return True
         answer = self.build.probe(_TRIPLE, "-x=mir", f"-run-pass={name}", "-filetype=null")
         return "is not registered" not in answer.stderr
 
     def __iter__(self) -> Iterator[str]:
         pipelines = [("-O3",), ("-O0",), ("-O3", "-global-isel")]
-        return iter({name: None for flags in pipelines for name in self._in_pipeline(*flags)})
+        return iter({name: None for flags in pipelines for name in self.build.pipeline(*flags)})
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
-
-    def _in_pipeline(self, *flags: str) -> list[str]:
-        answer = self.build.probe(_TRIPLE, *flags, "-debug-pass=Arguments", "-filetype=null")
-        lines = re.findall(r"^Pass Arguments: (.*)", answer.stderr, re.MULTILINE)
-        return [word.removeprefix("-") for line in lines for word in line.split()]
 
 
 def resolve_builds(specs: Sequence[str], config: Config) -> list[Build]:

@@ -17,6 +17,7 @@ PROVIDERS = {
     "apt": "pycheck.llvm.pins.apt:AptPin",
     "conda": "pycheck.llvm.pins.conda:CondaPin",
     "local": "pycheck.llvm.pins.local:LocalPin",
+    "source": "pycheck.llvm.source.provider:SourcePin",
     "tarball": "pycheck.llvm.pins.tarball:TarballPin",
 }
 
