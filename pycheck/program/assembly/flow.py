@@ -1,0 +1,144 @@
+"""A function's control flow: branches, long branches, subroutines, calls and returns."""
+
+from pycheck.base.errors import InputError
+from pycheck.isa.opcodes import opcode
+from pycheck.isa.registers import numbered
+from pycheck.program.assembly.blocks import (
+    Labels,
+    branch_operand,
+    cut_blocks,
+    mentioned_symbols,
+    point_at,
+    point_nowhere,
+)
+from pycheck.program.assembly.body import Body, Label
+from pycheck.program.assembly.jumps import is_indirect, trace_jumps
+from pycheck.program.assembly.layout import Piece
+from pycheck.program.building import link_blocks
+from pycheck.program.model import Block, Instruction
+
+_RETURN_ADDRESS = numbered("s", 30, 2)
+
+
+def build_blocks(piece: Piece, body: Body) -> list[Block]:
+    """What cannot be followed is added to the body's doubts."""
+    return _Flow(piece, body).build()
+
+
+class _Flow:
+    def __init__(self, piece: Piece, body: Body) -> None:
+        self.piece, self.body, self.file = piece, body, piece.source.file
+        self.labels = Labels(body, self.file)
+        self.branches: dict[Instruction, Label] = {}
+        self.mentions: dict[Instruction, list[Label | str]] = {}
+        self.jumps: list[Instruction] = []
+        self.returns_to: dict[Instruction, Label] = {}
+
+    def build(self) -> list[Block]:
+        for place in self.body.notable:
+            self._note(self.body.instructions[place])
+        taken = {m for found in self.mentions.values() for m in found if isinstance(m, Label)}
+        if taken:
+            self._label_return_sites()
+        wanted = {*self.branches.values(), *taken, *self.returns_to.values()}
+        written, names = cut_blocks(self.piece, self.body, self.labels, wanted)
+        for branch, label in self.branches.items():
+            if (operand := branch_operand(branch)) and operand.text != names[label.place]:
+                point_at(branch, [names[label.place]])
+        if taken or any(self._is_tail_jump(jump) for jump in self.jumps):
+            self._trace(link_blocks(written, self.file), names)
+        else:
+            for jump in self.jumps:
+                self._leave(jump, is_named=False)
+        return link_blocks(written, self.file)
+
+    def _note(self, instruction: Instruction) -> None:
+        operand = branch_operand(instruction)
+        if operand is None:
+            if is_indirect(instruction):
+                self.jumps.append(instruction)
+            if symbols := mentioned_symbols(instruction, self.body):
+                self.mentions[instruction] = [self._meaning(name, instruction) for name in symbols]
+            return
+        name = self.body.targets.get(instruction, (operand.text,))[0]
+        if "isCall" in instruction.opcode.traits:
+            point_nowhere(instruction)
+            self.mentions[instruction] = [self._meaning(name, instruction)]
+            self.jumps.append(instruction)
+        elif label := self.labels.find(name, instruction.line):
+            self.branches[instruction] = label
+        elif operand.value is None and name.strip('"').isidentifier() | name.startswith(".L"):
+            if name.strip('"') not in self.piece.source.labels:
+                message = f"there is no label {name}; is the file cut off?"
+                raise InputError(message, self.file, instruction.line)
+            self._lose(instruction, f"the branch to {name} leaves the function")
+        else:
+            self._lose(instruction, f"the target of the branch, {name}, is not a label")
+
+    def _lose(self, branch: Instruction, doubt: str) -> None:
+        point_nowhere(branch)
+        self.body.doubts[branch] = doubt
+
+    def _meaning(self, name: str, instruction: Instruction) -> Label | str:
+        """A function's own name means a recursive call, which keeps the convention."""
+        label = self.labels.find(name, instruction.line)
+        is_own = self.piece.is_declared and name == self.piece.name
+        return label if label and not is_own else f"@{name}"
+
+    def _label_return_sites(self) -> None:
+        for place in self.body.notable:
+            call = self.body.instructions[place]
+            if "isCall" in call.opcode.traits:
+                label = Label(place + 1, f"return@{call.line}", call.line)
+                self.returns_to[call] = self.labels.by_name.setdefault(label.name, label)
+
+    @staticmethod
+    def _is_tail_jump(jump: Instruction) -> bool:
+        return "isCall" not in jump.opcode.traits and jump.register("src0") != _RETURN_ADDRESS
+
+    def _trace(self, blocks: list[Block], names: dict[int, str]) -> None:
+        mentions = {
+            instruction: [m if isinstance(m, str) else names[m.place] for m in found]
+            for instruction, found in self.mentions.items()
+        }
+        returns_to = {call: names[label.place] for call, label in self.returns_to.items()}
+        traced = trace_jumps(blocks, mentions, returns_to)
+        for jump in self.jumps:
+            targets = traced.get(jump, frozenset(mentions.get(jump, ())))
+            local = sorted(name for name in targets if not name.startswith("@"))
+            if local and len(local) == len(targets):
+                point_at(jump, local)
+            elif local or (not targets and self._may_stay(jump)):
+                self.body.doubts[jump] = _unresolved(jump)
+            else:
+                self._leave(jump, is_named=bool(targets))
+
+    def _may_stay(self, jump: Instruction) -> bool:
+        """Whether a jump to an unknown address may land on a label of this function."""
+        if jump.register("src0") == _RETURN_ADDRESS and not self.piece.is_entry:
+            return False
+        if self.piece.is_entry is False and jump.opcode.base != "S_ADD_PC_I64":
+            return False
+        return "isCall" not in jump.opcode.traits or any(
+            isinstance(meaning, Label) and not meaning.name.startswith((".LBB", ".Lobj"))
+            for found in self.mentions.values()
+            for meaning in found
+        )
+
+    def _leave(self, jump: Instruction, *, is_named: bool) -> None:
+        """Gives a jump out of the function the opcode that MIR has for it."""
+        if jump.opcode.base == "S_SWAPPC_B64":
+            jump.opcode = opcode("SI_CALL")
+            jump.roles = {"dst": jump.roles["sdst"], "src0": jump.roles["src0"]}
+        elif "isCall" in jump.opcode.traits:
+            return
+        elif is_named or self._is_tail_jump(jump):
+            jump.opcode = opcode("SI_TCRETURN")
+        elif self.piece.is_entry:
+            self.body.doubts[jump] = _unresolved(jump)
+        else:
+            jump.opcode = opcode("S_SETPC_B64_return")
+
+
+def _unresolved(jump: Instruction) -> str:
+    return f"the target of the indirect branch {jump.text.split()[0]} is not known"
