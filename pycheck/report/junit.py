@@ -22,13 +22,16 @@ def render(report: Report) -> str:
     root = Element("testsuites", name="pycheck")
     if report.conclusion:
         _add_conclusion(root, report.conclusion)
+    # The failures behind an accepted gate, such as those on its base, must not turn a job red.
+    accepted = report.conclusion and report.conclusion.ok
+    tags = dict.fromkeys(_TAGS, "skipped") if accepted else _TAGS
     suites = defaultdict(list)
     for result in report.results:
         suites[result.file, result.build].append(result)
     for (file, build), results in suites.items():
         suite = SubElement(root, "testsuite", name=one_line(f"{file}[{build}]" if build else file))
         for result in results:
-            _add_result(suite, result)
+            _add_result(suite, result, tags.get(result.verdict))
     for element in (root, *root):
         _count(element)
     indent(root)
@@ -45,14 +48,14 @@ def _add_conclusion(root: Element, conclusion: Conclusion) -> None:
         SubElement(case, "failure", message=one_line(conclusion.title)).text = text
 
 
-def _add_result(suite: Element, result: Result) -> None:
+def _add_result(suite: Element, result: Result, tag: str | None) -> None:
     name = one_line(grouping.case_name(result) or result.file)
     case = SubElement(
         suite, "testcase", classname=suite.attrib["name"], name=name, file=printable(result.file)
     )
     if line := grouping.line_in_file(result):
         case.set("line", str(line))
-    if tag := _TAGS.get(result.verdict):
+    if tag:
         message = one_line(grouping.gist(result))
         outcome = SubElement(case, tag, type=result.verdict.value, message=message)
         if tag != "skipped":

@@ -58,7 +58,7 @@ def _section(section: Section) -> Iterator[str]:
     if section.title:
         yield f"### {_text(section.title)}\n"
     if section.text:
-        yield "  \n".join(map(_text, section.text.splitlines())) + "\n"
+        yield "  \n".join(filter(None, map(_text, section.text.splitlines()))) + "\n"
     if section.table:
         yield _table(section.table)
     if section.code:

@@ -102,7 +102,10 @@ def render_summary(report: Report, style: Style = PLAIN, *, verbose: bool = Fals
         for verdict, count in report.summary.items()
         if count
     ]
-    yield ", ".join(totals) or "nothing was checked"
+    if style.fits(len(grouping.tally(report.summary))):
+        yield ", ".join(totals) or "nothing was checked"
+    else:
+        yield from totals
 
 
 def render_conclusion(conclusion: Conclusion, style: Style = PLAIN) -> Iterator[str]:

@@ -210,7 +210,8 @@ function fillFilters(results) {
   for (const rule of [...rules].sort()) byId("rule").add(new Option(rule, rule));
   for (const build of data.builds.filter(Boolean)) byId("build").add(new Option(build, build));
   byId("build").hidden = byId("differ").parentNode.hidden = data.builds.length < 2;
-  byId("filters").oninput = applyFilters;
+  byId("search").oninput = applyFilters;
+  for (const id of ["rule", "build", "differ"]) byId(id).onchange = applyFilters;
 }
 
 function start() {
