@@ -31,5 +31,5 @@ def _enforce_limits(text: str, file: str | PathLike[str], first_line: int) -> No
         aliases += isinstance(event, yaml.AliasEvent)
         if depth > MAX_NESTING or aliases > MAX_ALIASES:
             limit = f"{MAX_NESTING} levels" if depth > MAX_NESTING else f"{MAX_ALIASES} aliases"
-            line = first_line + event.start_mark.line
+            line = first_line + (event.start_mark.line if event.start_mark else 0)
             raise InputError(f"the YAML is past the limit of {limit}", file, line)

@@ -128,7 +128,7 @@ class _Job:
 
     def _llc(self, text: str, *flags: str) -> Completed:
         language = "-x=mir" if self.is_mir else "-x=ir"
-        argv = [self.build.tool("llc"), *self.argv, language, *flags, "-o", "-"]
+        argv = [str(self.build.tool("llc")), *self.argv, language, *flags, "-o", "-"]
         return run_tool(argv, input=text, timeout=self.request.config.timeout)
 
     def _said(self, done: Completed) -> str:
