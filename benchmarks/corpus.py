@@ -3,8 +3,9 @@
     python benchmarks/corpus.py --tests llvm/test/CodeGen/AMDGPU --llc LLC --out corpus
 
 Each test is compiled once for each of the six processors that one of its RUN lines names, with
-that line's triple, features, optimisation level and selector. `index.jsonl` records every attempt
-and the CPU time that `llc` took.
+that line's triple, features, optimisation level and selector. With `--others`, it is instead
+compiled with plain flags for the processors that it does not name, if it is under 40 KB.
+`index.jsonl` records every attempt and the CPU time that `llc` took.
 """
 
 import argparse
@@ -20,6 +21,7 @@ PROCESSORS = ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1200", "gfx1250")
 RUN_LINE = re.compile(r"^;\s*RUN:\s*llc\s(.*)$", re.MULTILINE)
 KEPT_FLAG = re.compile(r"--?(mtriple=\S+|mattr=\S+|O[0-3]|global-isel(-abort)?(=\w+)?)$")
 TIME_LIMIT_SECONDS = 20
+SMALL_TEST_BYTES = 40_000
 
 
 def compilations(test):
@@ -30,7 +32,14 @@ def compilations(test):
         for processor in PROCESSORS:
             if f"-mcpu={processor}" in words:
                 chosen.setdefault(processor, [word for word in words if KEPT_FLAG.match(word)])
-    return chosen.items()
+    return chosen
+
+
+def other_compilations(test):
+    if test.stat().st_size > SMALL_TEST_BYTES or "r600" in test.read_text(errors="replace"):
+        return {}
+    named = compilations(test)
+    return {processor: [] for processor in PROCESSORS if processor not in named}
 
 
 def children_cpu_seconds():
@@ -66,7 +75,9 @@ def main():
     parser.add_argument("--tests", type=Path, required=True)
     parser.add_argument("--llc", required=True)
     parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--others", action="store_true")
     args = parser.parse_args()
+    choose = other_compilations if args.others else compilations
     jobs = [
         (
             args.llc,
@@ -76,7 +87,7 @@ def main():
             flags,
         )
         for test in sorted(args.tests.rglob("*.ll"), key=lambda path: path.stat().st_size)
-        for processor, flags in compilations(test)
+        for processor, flags in choose(test).items()
     ]
     args.out.mkdir(parents=True, exist_ok=True)
     with ProcessPoolExecutor() as pool, (args.out / "index.jsonl").open("w") as index:
