@@ -1,0 +1,168 @@
+"""The targets, opcodes, registers and fillers that the rules share."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from operator import attrgetter
+
+from pycheck.checks.hazards.model import ANY, Filler, Step, Units, Weight
+from pycheck.isa.opcodes import Opcode
+from pycheck.isa.pipes import is_inline_assembly, is_issued, is_valu, is_vmem
+from pycheck.isa.registers import EXEC, MODE, SCALAR_UNITS, VECTOR_UNITS
+from pycheck.isa.targets import Target, parse_target
+from pycheck.isa.waits import decode_wait
+from pycheck.program.model import Function, Instruction
+from pycheck.program.timing import LONGEST_NOP, takes_time, wait_states
+
+GFX950 = ("gfx950",)
+GFX940_FAMILY = ("gfx942", *GFX950, "gfx9-4-generic")
+GFX90A_ON = ("gfx90a", *GFX940_FAMILY)
+GFX9 = ("gfx908", *GFX90A_ON)
+GFX10 = ("gfx1030", "gfx10-3-generic")
+GFX11 = ("gfx1100", "gfx1150", "gfx11-generic")
+GFX1200 = ("gfx1200", "gfx1201", "gfx12-generic")
+GFX1250 = ("gfx1250", "gfx12-5-generic")
+
+PAD = "Put independent instructions or s_nop between the two."
+ISA_MANUAL = "The table of software-inserted wait states in AMD's GCN and CDNA manuals"
+
+Opcodes = Callable[[Opcode], bool]
+
+
+def recognizer(function: str) -> str:
+    """A rule's source."""
+    return f"LLVM's GCNHazardRecognizer, {function}"
+
+
+def named(pattern: str) -> Opcodes:
+    matches = re.compile(pattern).fullmatch
+    return lambda opcode: bool(matches(opcode.base))
+
+
+def flagged(*traits: str) -> Opcodes:
+    return lambda opcode: not opcode.traits.isdisjoint(traits)
+
+
+def either(*kinds: Opcodes) -> Opcodes:
+    return lambda opcode: any(kind(opcode) for kind in kinds)
+
+
+def but(kind: Opcodes, *others: Opcodes) -> Opcodes:
+    return lambda opcode: kind(opcode) and not any(other(opcode) for other in others)
+
+
+is_trans = flagged("TRANS")
+is_nop = named("S_NOP")
+is_v_nop = named("V_NOP")
+is_depctr = named("S_WAITCNT_DEPCTR")
+is_setreg = named("S_SETREG_(IMM32_)?B32")
+is_getreg = named("S_GETREG_B32")
+is_end = named("S_ENDPGM.*")
+is_vector_memory = either(is_vmem, flagged("DS", "EXP"))
+# MIR hangs registers on S_NOP and S_ENDPGM, which the hardware neither reads nor writes.
+is_salu = but(flagged("SALU"), flagged("isMeta"), is_nop, is_end)
+
+defs: Units = attrgetter("defs")
+uses: Units = attrgetter("uses")
+
+
+def writes(among: int) -> Units:
+    return lambda instruction: instruction.defs & among
+
+
+def reads(among: int) -> Units:
+    return lambda instruction: instruction.uses & among
+
+
+def touches(instruction: Instruction) -> int:
+    return (instruction.defs | instruction.uses) & VECTOR_UNITS
+
+
+def operands(*roles: str) -> Units:
+    return lambda instruction: instruction.units(*roles)
+
+
+def only_if(test: Callable[[Instruction], object]) -> Units:
+    return lambda instruction: ANY if test(instruction) else 0
+
+
+sources = reads(~(EXEC.units | MODE.units))
+vector_defs = writes(VECTOR_UNITS)
+vector_uses = reads(VECTOR_UNITS)
+
+_BLANK_ASSEMBLY = re.compile(r'&"(\s|\\0[9A]|(;|//)((?!\\0A).)*+)*+"')
+
+
+def is_code(instruction: Instruction) -> bool:
+    """False for inline assembly that holds only comments."""
+    if not is_inline_assembly(instruction.opcode):
+        return True
+    return not _BLANK_ASSEMBLY.fullmatch(instruction.operands[0].text)
+
+
+def inline_operands(instruction: Instruction, *, written: bool) -> int:
+    """The vector registers that inline assembly in MIR says it writes, or reads."""
+    units = 0
+    for operand in instruction.operands:
+        if ("def" in operand.flags) == written:
+            units |= operand.units
+    return units & VECTOR_UNITS if is_code(instruction) else 0
+
+
+def hardware_register(instruction: Instruction) -> int:
+    """The number of the register that `s_getreg` or `s_setreg` names."""
+    return instruction.immediate("simm16") % 64
+
+
+HWREG_MODE = 1
+
+
+@cache
+def _drained(opcode: Opcode, immediate: int) -> frozenset[str]:
+    # The waits that end a hazard have the same fields on gfx11 and gfx12.
+    counts = decode_wait(opcode, immediate, parse_target("gfx1100"))
+    return frozenset(counter for counter, count in counts.items() if count == 0)
+
+
+def drains(instruction: Instruction, *counters: str) -> bool:
+    """Whether a wait brings all these counters to 0."""
+    return _drained(instruction.opcode, instruction.immediate("simm16")).issuperset(counters)
+
+
+def wait_for(*counters: str) -> Step:
+    fields = " ".join(f"depctr_{counter}(0)" for counter in counters)
+    return Step(f"a wait for {fields}", is_depctr, only_if(lambda wait: drains(wait, *counters)))
+
+
+def is_wave64(function: Function) -> bool:
+    return function.target.wave_size == 64
+
+
+def _wait_states(opcode: Opcode, _target: Target) -> Weight:
+    return wait_states if is_nop(opcode) else int(takes_time(opcode))
+
+
+def _s_nops(count: int) -> str:
+    return ", ".join(f"s_nop {min(n, LONGEST_NOP) - 1}" for n in range(count, 0, -LONGEST_NOP))
+
+
+def counted(unit: str, kind: Opcodes, pad: str = "") -> Filler:
+    """A filler to which each instruction of a kind adds 1."""
+    code = (lambda count: f"{count} {pad}") if pad else None
+    return Filler(unit, lambda opcode, _: int(kind(opcode)), code)
+
+
+WAIT_STATES = Filler("wait state", _wait_states, _s_nops)
+VALU_SLOTS = counted("VALU slot", is_valu, "v_nop")
+VALU_COUNT = counted("VALU slot", is_valu)
+"""For hazards whose remedy is a wait, not padding."""
+
+VALU_WRITES_VECTOR = Step("a VALU writes a vector register", is_valu, vector_defs)
+VALU_WRITES_SGPR = Step("a VALU writes a scalar register", is_valu, writes(SCALAR_UNITS))
+VALU_WRITES_EXEC = Step("a VALU writes EXEC", is_valu, writes(EXEC.units))
+VALU_DRAINS = (wait_for("va_vdst"), Step("a VMEM, LDS or export instruction", is_vector_memory))
+"""What waits until every VALU result has been written."""
+
+
+def issued_but(words: str, *kinds: Opcodes) -> Step:
+    return Step(words, but(is_issued, *kinds), only_if(is_code))
