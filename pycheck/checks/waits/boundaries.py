@@ -1,0 +1,196 @@
+"""What is owed at a function's entry, at calls and returns, and at the end of the program."""
+
+from collections.abc import Iterator
+from functools import cache, partial
+
+from pycheck.base.results import Severity
+from pycheck.checks.waits import rules
+from pycheck.checks.waits.issuing import operation_of
+from pycheck.checks.waits.memory import is_coherent, note
+from pycheck.checks.waits.pending import Fact, Pending, youngest
+from pycheck.checks.waits.waiting import apply_wait, counts_of, is_wait
+from pycheck.checks.waits.walk import LDS_FILLED, Setup, Step, Violation, Walk
+from pycheck.isa import counters
+from pycheck.isa.counters import Access, Queue
+from pycheck.isa.opcodes import Opcode
+from pycheck.isa.registers import SGPR_COUNT, VECTOR_UNITS, numbered
+from pycheck.isa.targets import Target
+from pycheck.program.model import Block, Function, Instruction
+
+SCALAR_CACHE = Queue("s_dcache_wb", is_ordered=False)
+"""Scalar stores stay here until that instruction writes them out."""
+
+_CALLERS_RESULT = Fact(on_read=rules.ENTRY, on_write=rules.ENTRY)
+_REACHES_SCRATCH = Fact()
+_RETURN_ADDRESS = numbered("s", 30, 2).units
+_LOADABLE_SGPRS = numbered("s", 0, SGPR_COUNT).units & ~_RETURN_ADDRESS
+_OWED_AT_RETURN = ("vmcnt", "lgkmcnt", "expcnt", "loadcnt", "samplecnt", "bvhcnt", "dscnt", "kmcnt")
+DONE_AFTER_CALL = dict.fromkeys([*_OWED_AT_RETURN, "va_vdst", "vm_vsrc"], 0)
+_SCRATCH_SPACE = 5
+_MESSAGE_BITS_BEFORE_GFX11, _GS_DONE, _DEALLOC_VGPRS = 0xF, 3, 3
+
+
+@cache
+def outside_queue(counter: str) -> Queue:
+    """Holds what a caller or a callee may have left in flight."""
+    return Queue(counter, is_ordered=False)
+
+
+def is_outside(queue: Queue) -> bool:
+    return queue is outside_queue(queue.counter)
+
+
+def is_end(opcode: Opcode) -> bool:
+    return opcode.name.startswith("S_ENDPGM")
+
+
+def enter(function: Function, setup: Setup, pending: Pending) -> None:
+    """Adds what may be in flight when a function that can be called begins."""
+    if function.is_entry or "naked" in function.attributes:
+        return
+    if function.is_entry is False:
+        _assume_stores(pending, setup.target)
+    if any(_leaves_to_other_code(block) for block in function.blocks):
+        pending.modes |= LDS_FILLED
+        for counter, units in _callers_results(setup):
+            pending.issue(outside_queue(counter), {_CALLERS_RESULT: (units,)})
+            pending.guard(_CALLERS_RESULT, units)
+
+
+def _leaves_to_other_code(block: Block) -> bool:
+    last = block.instructions[-1:]
+    return any("isReturn" in item.opcode.traits and not is_end(item.opcode) for item in last)
+
+
+@cache
+def _callers_results(setup: Setup) -> tuple[tuple[str, int], ...]:
+    target = setup.target
+    kinds = {Access.LOAD: VECTOR_UNITS, Access.LDS: VECTOR_UNITS, Access.SCALAR: _LOADABLE_SGPRS}
+    if target.generation >= 10 and target.has("image-insts"):
+        kinds |= dict.fromkeys((Access.SAMPLE, Access.BVH, Access.PARAMETER), VECTOR_UNITS)
+    results = {"va_vdst": VECTOR_UNITS, "vm_vsrc": VECTOR_UNITS} if setup.has_expert_mode else {}
+    for access, units in kinds.items():
+        counter = counters.completion_queues(access, target)[0].counter
+        results[counter] = results.get(counter, 0) | units
+    return tuple(results.items())
+
+
+def _assume_stores(pending: Pending, target: Target) -> None:
+    if target.generation >= 10:
+        counter = counters.completion_queues(Access.STORE, target)[0].counter
+        pending.issue(outside_queue(counter), {})
+
+
+def severity_of_convention(function: Function) -> Severity:
+    """Assembly that LLVM did not write may have a convention of its own."""
+    is_llvms = function.form == "mir" or function.calling_convention
+    return Severity.ERROR if is_llvms else Severity.WARNING
+
+
+def steps(opcode: Opcode, setup: Setup) -> Iterator[Step]:
+    traits = opcode.traits
+    if is_end(opcode):
+        yield _check_scalar_cache
+    elif "isCall" in traits:
+        yield _call
+    elif "isReturn" in traits:
+        yield _check_return
+    elif opcode.base in ("S_SENDMSG", "S_SENDMSGHALT"):
+        yield _check_deallocation if setup.target.generation >= 11 else _check_geometry_done
+    elif opcode.base.startswith("S_DCACHE_WB"):
+        yield _flush_scalar_cache
+    elif counters.is_ordered_gds(opcode):
+        yield _check_earlier_gds
+
+
+def note_steps(opcode: Opcode, setup: Setup) -> Iterator[Step]:
+    is_store = counters.access_of(opcode) in (Access.STORE, Access.FLAT_STORE)
+    if "ScalarStore" in opcode.traits:
+        yield _note_scalar_store
+    elif is_store and setup.target.generation >= 11:
+        if "FlatScratch" in opcode.traits:
+            yield partial(note, _REACHES_SCRATCH, 1)
+        elif "FlatGlobal" not in opcode.traits:
+            yield _note_scratch_store
+
+
+def _call(walk: Walk, instruction: Instruction) -> None:
+    apply_wait(walk.pending, DONE_AFTER_CALL)
+    _assume_stores(walk.pending, walk.setup.target)
+    walk.pending.modes |= LDS_FILLED
+
+
+def _check_return(walk: Walk, instruction: Instruction) -> None:
+    for queue, facts in walk.pending.queues.items():
+        guards_register = any(fact.on_write for fact in facts)
+        # Only `global_inv` is on loadcnt with no result, and callers allow for it.
+        if queue.counter in _OWED_AT_RETURN and (guards_register or queue.counter != "loadcnt"):
+            is_certain = guards_register and not is_outside(queue)
+            severity = None if is_certain else severity_of_convention(walk.function)
+            walk.violations.append(Violation(rules.RETURN, instruction, queue, severity=severity))
+
+
+def _note_scratch_store(walk: Walk, instruction: Instruction) -> None:
+    if any(operand.address_space == _SCRATCH_SPACE for operand in instruction.memory):
+        note(_REACHES_SCRATCH, 1, walk, instruction)
+
+
+def _check_deallocation(walk: Walk, instruction: Instruction) -> None:
+    if instruction.immediate("simm16") == _DEALLOC_VGPRS:
+        for queue, ages in walk.pending.holding(_REACHES_SCRATCH):
+            walk.violations.append(Violation(rules.END, instruction, queue, youngest(ages)))
+
+
+def _check_geometry_done(walk: Walk, instruction: Instruction) -> None:
+    if instruction.immediate("simm16") & _MESSAGE_BITS_BEFORE_GFX11 == _GS_DONE:
+        queues = (queue for queue in walk.pending.queues if queue.counter == "vmcnt")
+        walk.violations += (Violation(rules.END, instruction, queue) for queue in queues)
+
+
+def _note_scalar_store(walk: Walk, instruction: Instruction) -> None:
+    if not is_coherent(instruction, walk.setup.target):
+        walk.pending.issue(SCALAR_CACHE, {})
+
+
+def _flush_scalar_cache(walk: Walk, instruction: Instruction) -> None:
+    walk.pending.retire(SCALAR_CACHE.counter, 0)
+
+
+def _check_scalar_cache(walk: Walk, instruction: Instruction) -> None:
+    if SCALAR_CACHE in walk.pending.queues:
+        violation = Violation(rules.END, instruction, SCALAR_CACHE, is_producer=_is_scalar_store)
+        walk.violations.append(violation)
+
+
+def _is_scalar_store(instruction: Instruction) -> bool:
+    return "ScalarStore" in instruction.opcode.traits
+
+
+def _check_earlier_gds(walk: Walk, instruction: Instruction) -> None:
+    for queue in operation_of(instruction, walk.setup).completion:
+        if queue in walk.pending.queues:
+            walk.violations.append(Violation(rules.ORDERED_GDS, instruction, queue))
+
+
+def hasty_successors(block: Block, setup: Setup) -> Iterator[tuple[Block, Violation]]:
+    """The instructions that go on before an ordered GDS operation of this block is done."""
+    for index, instruction in enumerate(block.instructions):
+        if counters.is_ordered_gds(instruction.opcode):
+            (queue,) = operation_of(instruction, setup).completion
+            is_done = False
+            for place, later in _following(block, index + 1):
+                if is_wait(later.opcode, setup.target):
+                    is_done |= counts_of(later, setup.target).get(queue.counter) == 0
+                    continue
+                if not is_done or is_end(later.opcode):
+                    yield place, Violation(rules.ORDERED_GDS, later, queue)
+                break
+
+
+def _following(block: Block | None, start: int) -> Iterator[tuple[Block, Instruction]]:
+    while block:
+        for index in range(start, len(block.instructions)):
+            instruction = block.instructions[index]
+            if "isMeta" not in instruction.opcode.traits and instruction.opcode.name != "BUNDLE":
+                yield block, instruction
+        block, start = block.fallthrough, 0

@@ -1,0 +1,128 @@
+"""Checking an instruction's registers against what operations in flight guard."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from pycheck.checks.waits import halves, rules
+from pycheck.checks.waits.boundaries import severity_of_convention
+from pycheck.checks.waits.issuing import (
+    ASSUMED_SOURCE,
+    REPLAY_SOURCE,
+    UNREAD_SOURCE,
+    Operation,
+    operation_of,
+)
+from pycheck.checks.waits.pending import Ages, Fact, union, youngest
+from pycheck.checks.waits.walk import EXPERT, Setup, Step, Violation, Walk
+from pycheck.isa import counters
+from pycheck.isa.counters import Queue
+from pycheck.isa.opcodes import Opcode
+from pycheck.isa.registers import SCALAR_UNITS, VGPR_UNITS
+from pycheck.program.model import Doubt, Instruction
+
+_EXPERT_COUNTERS = ("va_vdst", "vm_vsrc")
+_INDEXED = ("V_MOVREL", "V_SWAPREL", "S_MOVREL", "S_SET_GPR_IDX_OFF")
+
+
+def steps(opcode: Opcode, setup: Setup) -> Iterator[Step]:
+    if opcode.traits & {"isCall", "isReturn"}:
+        yield _check_transfer
+    elif "isMeta" in opcode.traits:
+        yield _skip
+    elif opcode.name.startswith(_INDEXED):
+        yield _check_indexed
+    else:
+        yield check_registers
+
+
+def check_registers(walk: Walk, instruction: Instruction) -> None:
+    pending, target = walk.pending, walk.setup.target
+    if instruction.uses & pending.unreadable or instruction.defs & pending.unwritable:
+        reads = halves.read(instruction, target) & ~_undefined(instruction)
+        _check(walk, instruction, reads, halves.written(instruction, target))
+
+
+def _skip(walk: Walk, instruction: Instruction) -> None:
+    """A meta instruction names registers, but makes no code."""
+
+
+def _check_transfer(walk: Walk, instruction: Instruction) -> None:
+    """Arguments are the callee's to wait for, and `s_endpgm` waits by itself."""
+    _check(walk, instruction, instruction.units("src0"), instruction.units("dst", "sdst"))
+
+
+def _check_indexed(walk: Walk, instruction: Instruction) -> None:
+    """Assembly names only the first register that an index can reach; MIR lists them all."""
+    check_registers(walk, instruction)
+    if walk.function.form == "mir":
+        return
+    file = SCALAR_UNITS if instruction.opcode.name.startswith("S_MOVREL") else VGPR_UNITS
+    base = instruction.units("src0" if "RELS_" in instruction.opcode.name else "vdst", "sdst")
+    lowest = base & -base or 1
+    if walk.pending.unreadable & file >= lowest:
+        message = "a result is on its way to a register that this index may reach"
+        walk.doubts[Doubt(instruction.line, message)] = None
+
+
+def _undefined(instruction: Instruction) -> int:
+    """The units that MIR says are read for no purpose."""
+    undefined = defined = 0
+    for operand in instruction.operands:
+        if "undef" in operand.flags:
+            undefined |= operand.units
+        elif "def" not in operand.flags:
+            defined |= operand.units
+    return undefined & ~defined
+
+
+def _check(walk: Walk, instruction: Instruction, reads: int, writes: int) -> None:
+    pending = walk.pending
+    operation = operation_of(instruction, walk.setup)
+    is_alu = counters.is_alu(instruction.opcode)
+    for queue, fact, ages in pending.facts():
+        if not fact.on_write or _is_interlocked(queue, is_alu, pending.modes):
+            continue
+        guarded = union(ages)
+        # A 16-bit load may write the whole VGPR, putting back the other half as it found it.
+        widen = halves.whole_dwords if is_alu and fact.on_read else int
+        if fact.on_read and (units := guarded & widen(reads)):
+            rule = fact.on_read
+        elif (units := guarded & widen(writes)) and not _follows(operation, queue, fact):
+            rule = fact.on_write
+        else:
+            if units and fact is REPLAY_SOURCE:
+                _assume_translated(walk, queue, ages, units)
+            continue
+        is_producer = partial(_writes if fact.on_read else _reads, units)
+        age = youngest(ages, units)
+        severity = severity_of_convention(walk.function) if rule is rules.ENTRY else None
+        violation = Violation(rule, instruction, queue, age, units, is_producer, severity=severity)
+        walk.violations.append(violation)
+        pending.forget(queue, fact, units)
+
+
+def _reads(units: int, instruction: Instruction) -> int:
+    return instruction.uses & units
+
+
+def _writes(units: int, instruction: Instruction) -> int:
+    return instruction.defs & units
+
+
+def _is_interlocked(queue: Queue, is_alu: bool, modes: int) -> bool:
+    if queue.counter not in _EXPERT_COUNTERS:
+        return False
+    return not modes & EXPERT or (is_alu and queue.counter == "va_vdst")
+
+
+def _follows(operation: Operation, queue: Queue, fact: Fact) -> bool:
+    """Whether the operation writes its result only after the older one is past the register."""
+    if fact in (REPLAY_SOURCE, ASSUMED_SOURCE, UNREAD_SOURCE):
+        return queue.is_ordered and operation.count_in(queue) > 0
+    return bool(fact.path) and fact.path == operation.path
+
+
+def _assume_translated(walk: Walk, queue: Queue, ages: Ages, units: int) -> None:
+    age = youngest(ages, units)
+    walk.pending.add(queue, ASSUMED_SOURCE, (0,) * age + ages[age:])
+    walk.pending.replace(queue, REPLAY_SOURCE, ages[:age])
