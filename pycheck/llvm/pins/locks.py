@@ -136,6 +136,6 @@ def _changes(before: Sequence[LockedFile], after: Sequence[LockedFile]) -> list[
     for name, file in new.items():
         if name not in old:
             changes.append(f"{name}: {file.version}")
-        elif old[name].sha256 != file.sha256:
+        elif (old[name].version, old[name].sha256) != (file.version, file.sha256):
             changes.append(f"{name}: {old[name].version} -> {file.version}")
     return changes

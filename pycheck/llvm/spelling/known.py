@@ -1,0 +1,15 @@
+"""What the shipped pins have between them, as listed by `scripts/generate_known_names.py`."""
+
+import json
+from collections.abc import Collection
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+TABLE = Path(__file__).with_name("known.json")
+
+
+@cache
+def known(kind: Literal["passes", "options"]) -> Collection[str]:
+    """Oldest first. Options that every pin has are left out."""
+    return dict.fromkeys(json.loads(TABLE.read_text())[kind].split())
