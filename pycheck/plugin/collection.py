@@ -1,0 +1,131 @@
+"""Collects lit files: an item for each build, and for each function where that tells more."""
+
+import traceback
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+import pytest
+
+from pycheck.base.errors import PycheckError
+from pycheck.base.results import Result
+from pycheck.plugin.outcomes import conclude
+from pycheck.plugin.settings import SETTINGS, Settings
+from pycheck.suite.adapter.config import SUFFIXES, is_in_suite
+from pycheck.suite.directives import mentions_directives
+from pycheck.suite.discovery import estimated_seconds, is_excluded, is_test
+from pycheck.suite.outline import or_whole_file
+from pycheck.suite.runner import Runner
+from pycheck.suite.source import Source, absolute
+
+
+class Job:
+    """One file on one build. It runs once, however many items speak of it."""
+
+    def __init__(self, path: Path, runner: Runner, functions: set[str], seconds: float) -> None:
+        self.path = path
+        self.runner = runner
+        self.seconds = seconds
+        self._functions = functions
+
+    @cached_property
+    def results(self) -> dict[str | None, list[Result]]:
+        """By item. Those under None have no item of their own, and concern every one."""
+        results = defaultdict(list)
+        for result in self._run():
+            results[result.function if result.function in self._functions else None].append(result)
+        return results
+
+    def _run(self) -> list[Result]:
+        try:
+            return self.runner.run(self.path)
+        except Exception:  # once for the job, not once for each of its items
+            return [self.runner.error(self.path, f"a fault in pycheck\n{traceback.format_exc()}")]
+
+
+class LitItem(pytest.Item):
+    job: Job
+    function_name: str | None
+
+    def runtest(self) -> None:
+        own = self.job.results[self.function_name] if self.function_name else []
+        conclude(self, [*own, *self.job.results[None]])
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, f"{self.path.name}::{self.name}"
+
+
+class LitFile(pytest.File):
+    def collect(self) -> Iterator[LitItem]:
+        settings = self.config.stash[SETTINGS]
+        functions, seconds = self._survey(settings)
+        for runner in settings.runners:
+            job = Job(self.path, runner, set(functions), seconds)
+            for function in or_whole_file(functions):
+                item = LitItem.from_parent(self, name=f"{function or 'lit'}[{runner.build.name}]")
+                item.job, item.function_name = job, function
+                yield item
+
+    def _survey(self, settings: Settings) -> tuple[list[str], float]:
+        """Items cost pytest time, so a plain lit file gets just one, unless `-k` is given."""
+        try:
+            source = Source.read(self.path)
+        except PycheckError:
+            return [], 0  # running it reports why
+        is_split = self.config.option.keyword or mentions_directives(source.text)
+        names = source.outline.names if is_split else []
+        return list(filter(settings.options.chooses, names)), estimated_seconds(source)
+
+
+class Collection:
+    """pytest lists a folder anew for each file named in it, which for `dir/*.mir` takes minutes.
+
+    So it is given their folders instead, and told to ignore all that was not named.
+    """
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._settings = config.stash[SETTINGS]
+        self._named: set[Path] = set()
+        self._ways: set[Path] = set()
+        self._below: dict[Path, bool] = {}
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self, session: pytest.Session) -> None:
+        config = session.config
+        paths = [absolute(config.invocation_params.dir / arg) for arg in config.args]
+        is_foldable = [path.suffix != ".py" and path.is_file() for path in paths]
+        if sum(is_foldable) > 1 and all(path.exists() for path in paths):
+            self._named = set(paths)
+            self._ways = {
+                way for folder in {p.parent for p in paths} for way in (folder, *folder.parents)
+            }
+            folded = (p.parent if fold else p for p, fold in zip(paths, is_foldable, strict=True))
+            config.args = list(dict.fromkeys(map(str, folded)))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        if self._named:
+            if collection_path in self._named or collection_path in self._ways:
+                return False
+            if not self._is_below_a_named_folder(collection_path.parent):
+                return True
+        if not collection_path.is_dir():
+            return None
+        if is_in_suite(collection_path.parent):
+            return is_excluded(collection_path, self._settings.builds[0]) or None
+        return collection_path.name == "Inputs" or None
+
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> LitFile | None:
+        if file_path.suffix == ".py":
+            return None
+        is_named = file_path in self._named or parent.session.isinitpath(file_path)
+        is_likely = file_path.suffix in SUFFIXES or is_in_suite(file_path.parent)
+        if is_likely and (is_named or is_test(file_path, self._settings.builds[0])):
+            return LitFile.from_parent(parent, path=file_path)
+        return None
+
+    def _is_below_a_named_folder(self, folder: Path) -> bool:
+        if folder not in self._below:
+            self._below[folder] = not self._named.isdisjoint([folder, *folder.parents])
+        return self._below[folder]

@@ -1,0 +1,110 @@
+"""`pycheck run`: pytest with the plugin, and pycheck's report in place of pytest's own."""
+
+import io
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, redirect_stdout
+from pathlib import Path
+
+import pytest
+
+from pycheck.base.config import user_cache
+from pycheck.base.errors import InputError, PycheckError
+from pycheck.base.progress import progress_bar
+from pycheck.llvm.fingerprints import digest
+from pycheck.plugin.recording import Recorder
+from pycheck.plugin.settings import Settings
+from pycheck.report.model import Report
+from pycheck.suite.discovery import estimated_seconds, find_tests
+from pycheck.suite.source import Source, absolute
+
+# Starting workers takes about a second, so less work than this is done sooner without them.
+_WORTH_WORKERS_SECONDS = 2.0
+_PYTHON_FILE_SECONDS = 1.0
+
+
+class _Observer(ExitStack):
+    """Draws the progress bar, and keeps hold of the results."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.recorder: Recorder | None = None
+        self.stopped_early = False
+        self._advance: Callable[[float], None] | None = None
+
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        self.recorder = session.config.pluginmanager.get_plugin(Recorder.NAME)
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self.pytest_xdist_node_collection_finished(session.items)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: Sequence[object]) -> None:
+        self._advance = self._advance or self.enter_context(progress_bar("testing", len(ids)))
+
+    def pytest_runtest_logfinish(self) -> None:
+        if self._advance:
+            self._advance(1)
+
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        """pytest and pytest-xdist raise subclasses of it to stop for reasons of their own."""
+        self.stopped_early = excinfo.type is KeyboardInterrupt
+
+
+def run_pytest(
+    targets: Sequence[str], settings: Settings, jobs: int, flags: Sequence[str]
+) -> Report:
+    """`targets` are paths or pytest's node ids, and `flags` are pytest's."""
+    paths = [absolute(target.partition("::")[0]) for target in targets]
+    for target, path in zip(targets, paths, strict=True):
+        if not path.exists():
+            raise InputError("does not exist", target)
+    workers = jobs if jobs > 1 and _is_worth_workers(paths, settings) else 0
+    arguments = [*_arguments(paths, settings), *(["-n", str(workers)] if workers else []), *flags]
+    said = io.StringIO()
+    with _Observer() as observer, redirect_stdout(said):
+        status = pytest.main([*arguments, "--", *targets], plugins=[observer])
+    if observer.stopped_early:
+        raise KeyboardInterrupt
+    report = observer.recorder.report() if observer.recorder else Report([])
+    if status in (pytest.ExitCode.INTERNAL_ERROR, pytest.ExitCode.USAGE_ERROR) or (
+        status == pytest.ExitCode.INTERRUPTED and not report.results
+    ):
+        raise PycheckError(f"pytest could not run the tests\n{said.getvalue()}".strip())
+    return report
+
+
+def _arguments(paths: list[Path], settings: Settings) -> Iterator[str]:
+    root = settings.options.config.root
+    if not all(path.is_relative_to(root) for path in paths):
+        root = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
+    yield from ("--pycheck", f"--pycheck-options={settings.options.to_json()}")
+    yield from (f"--llvm={name}" for name in settings.llvm)
+    yield from [f"--shard={settings.shard}"] if settings.shard else []
+    yield from (f"--rootdir={root}", "--import-mode=importlib", "--continue-on-collection-errors")
+    yield from ("--capture=no", "--tb=short", "-qq", "--color=no", "-p", "no:logging")
+    # What --lf remembers must not land in a source tree.
+    yield from ("-o", f"cache_dir={user_cache() / 'pytest' / digest(str(root))[:16]}")
+
+
+def _is_worth_workers(paths: list[Path], settings: Settings) -> bool:
+    seconds = 0.0
+    for cost in _uncached_seconds(paths, settings):
+        seconds += cost
+        if seconds > _WORTH_WORKERS_SECONDS:
+            return True
+    return False
+
+
+def _uncached_seconds(paths: list[Path], settings: Settings) -> Iterator[float]:
+    for path in find_tests(paths, settings.builds[0]):
+        try:
+            source = Source.read(path)
+        except InputError:
+            continue
+        missing = sum(runner.stored(source) is None for runner in settings.runners)
+        yield missing * (
+            _PYTHON_FILE_SECONDS if path.suffix == ".py" else estimated_seconds(source)
+        )
+    for folder in filter(Path.is_dir, paths):
+        yield from (_PYTHON_FILE_SECONDS * len(settings.builds) for _ in folder.rglob("test_*.py"))

@@ -1,0 +1,93 @@
+"""What the way a command ended means for the test."""
+
+import re
+import signal
+
+from pycheck.llvm.builds import Build
+from pycheck.llvm.invocation import parse_invocation
+from pycheck.llvm.pipeline import complaint, reprint
+from pycheck.suite.adapter.shell import Exit
+from pycheck.suite.commands import Command, Expect
+from pycheck.suite.outline import outline
+from pycheck.suite.plan import is_helper
+from pycheck.suite.trace import Fault, ToolRun, Trouble
+
+_UNKNOWN_PROCESSOR = "is not a recognized processor"
+# LLVM aborts on some wrong calls, and without assertions it exits calmly on some of its own faults.
+_WRONG_CALL = re.compile(r"is not registered|unknown (\w+ )*pass|Unknown command line argument")
+_OWN_FAULT = re.compile(r"LLVM ERROR: |\*\*\* Bad machine code")
+_KILLED_FROM_OUTSIDE = {signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGXFSZ}
+
+
+def decode(data: bytes) -> str:
+    return data.decode(errors="surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def fault_of(command: Command, done: Exit, is_llvm: bool, feeds_another: bool) -> Fault | None:
+    """None if the command ended as the test expects."""
+    name = command.name
+    # A wrapper script's shell reports its child's signal N as status 128 + N.
+    killer = -done.status if done.status < 0 else done.status - 128
+    crashed = killer in signal.valid_signals()
+    said = decode(done.stderr or (done.stdout if command.takes_stderr or is_helper(name) else b""))
+    if killer in _KILLED_FROM_OUTSIDE or done.status in (126, 127):
+        return Fault(Trouble.CANNOT_RUN, f"{name} was killed, or could not start", said)
+    if name == "FileCheck" and _WRONG_CALL.search(said):
+        return Fault(Trouble.CANNOT_RUN, "the FileCheck in use lacks a flag", said)
+    if _is_expected(command.expect, done.status, crashed):
+        return None
+    if is_llvm and done.status and _WRONG_CALL.search(said):
+        return Fault(Trouble.CANNOT_RUN, f"{name} does not know a pass or a flag", said)
+    if crashed:
+        return Fault(Trouble.CRASHED, f"{name} crashed ({signal.strsignal(killer)})", said)
+    if command.expect is not Expect.SUCCESS:
+        wanted = "crash" if command.expect is Expect.CRASH else "fail"
+        return Fault(Trouble.CHECK_FAILED, f"{name} did not {wanted}, as the test expects", said)
+    if is_llvm and _OWN_FAULT.search(said):
+        return Fault(Trouble.CRASHED, f"{name} gave up with a fatal error", said)
+    if name == "FileCheck" and done.status != 1 and "is empty" not in said:
+        return Fault(Trouble.REFUSED, "FileCheck cannot use the checks", said)
+    message = f"{name} exited with status {done.status}"
+    if is_helper(name):
+        return Fault(Trouble.CHECK_FAILED, message, said)
+    if is_llvm or feeds_another:
+        return Fault(Trouble.REFUSED, f"{name} refused its input", said)
+    return Fault(Trouble.TOOL_FAILED, message, said)
+
+
+def _is_expected(expect: Expect, status: int, crashed: bool) -> bool:
+    return {
+        Expect.SUCCESS: status == 0,
+        Expect.FAILURE: status != 0 and not crashed,
+        Expect.CRASH: crashed,
+        Expect.ANY_FAILURE: status != 0,
+    }[expect]
+
+
+def unknown_processor(command: Command, done: Exit, build: Build, test: str) -> Fault | None:
+    """LLVM only warns of one, and goes on to make code for no processor at all."""
+    mcpu = parse_invocation(command.words[1:]).mcpu or ""
+    warned = _UNKNOWN_PROCESSOR.encode() in done.stderr + done.stdout[:1000]
+    if not (warned or (mcpu.startswith("gfx") and mcpu not in build.processors)):
+        return None
+    if expects_warning(command, test):
+        return None
+    return Fault(Trouble.CANNOT_RUN, f"LLVM build '{build.name}' has no processor '{mcpu}'")
+
+
+def expects_warning(command: Command, test: str) -> bool:
+    """Whether the test may be about that very warning."""
+    return command.takes_stderr and "recognized processor" in test
+
+
+def objection_to(tool: ToolRun, build: Build, timeout: float) -> str:
+    """What `llc` has against a MIR input when no pass runs. Then no pass is to blame."""
+    text = decode(tool.input)
+    if tool.command.name != "llc" or not outline(text, ".mir").names:
+        return ""
+    done = reprint(build, parse_invocation(tool.command.words[1:]), text, timeout)
+    return (complaint(done.stderr) or "llc crashes on reading it") if done.status else ""

@@ -1,0 +1,201 @@
+"""One lit file on one build: its runs, their execution and their results."""
+
+import shutil
+import tempfile
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pycheck.base.config import user_cache
+from pycheck.base.errors import InputError, PycheckError
+from pycheck.base.files import write_atomically
+from pycheck.base.results import Result, Verdict
+from pycheck.llvm.fingerprints import digest
+from pycheck.suite.adapter.config import Folder
+from pycheck.suite.adapter.script import read_script
+from pycheck.suite.adapter.shell import Shell
+from pycheck.suite.command_cache import CommandCache
+from pycheck.suite.commands import Expect
+from pycheck.suite.directives import Directives, read_directives
+from pycheck.suite.execution import TAKES_A_PROCESSOR, Execution
+from pycheck.suite.faults import encode, expects_warning
+from pycheck.suite.judging import Judge
+from pycheck.suite.known_bugs import apply_known_bugs, apply_xfail
+from pycheck.suite.options import RunOptions
+from pycheck.suite.outline import or_whole_file
+from pycheck.suite.pasting import paste_command
+from pycheck.suite.plan import Run, needed_lines, plan
+from pycheck.suite.source import Source, shown
+from pycheck.suite.store import Store
+from pycheck.suite.tools import Toolbox
+from pycheck.suite.trace import ToolRun, Trace, Trouble
+
+if TYPE_CHECKING:
+    from pycheck.suite.reading import Reading
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """The test's working folder, which holds `%t`. pycheck's own files go into its parent."""
+    with tempfile.TemporaryDirectory(prefix="pycheck-", ignore_cleanup_errors=True) as folder:
+        yield Path(folder).resolve() / "work"
+
+
+class LitTest:
+    """Raises InputError if the file's RUN lines or directives are wrong."""
+
+    def __init__(
+        self, source: Source, folder: Folder, toolbox: Toolbox, options: RunOptions, scratch: Path
+    ) -> None:
+        self.source = source
+        self._folder = folder
+        self._toolbox = toolbox
+        self._options = options
+        self._scratch = scratch
+        self.script = read_script(source.path, folder, scratch, options.substitutions)
+        self.runs = plan(self.script.lines, source.path, scratch)
+        self.directives = self._read_directives()
+        store = Store(options.config) if options.cache else None
+        self.cache = CommandCache(store, toolbox, source.path, scratch)
+
+    def results(self) -> list[Result]:
+        if self.script.unsupported:
+            return self._skipped(self.script.unsupported)
+        runs = self._chosen_runs()
+        for _ in range(self.script.retries + 1):
+            traces = self.execute(runs)
+            if all(trace.is_clean for trace in traces.values()):
+                break
+        results = [result for run in runs for result in self._judge(run, traces)]
+        if self.script.expected_to_fail and self._options.excuses:
+            faults = {number: trace.fault for number, trace in traces.items()}
+            refused = {
+                n for n, fault in faults.items() if fault and fault.trouble is Trouble.REFUSED
+            }
+            is_whole = len(runs) == len(self.runs) and not self._options.functions
+            apply_xfail(results, refused, is_whole=is_whole)
+        self.cache.commit()
+        return results
+
+    def judge_output(self, run: Run, output: str) -> list[Result]:
+        """The results that the run would have if its tool printed `output`."""
+        return self._judge(run, self._execute([run], {run.number}, {run.number: encode(output)}))
+
+    def execute(self, runs: list[Run]) -> dict[int, Trace]:
+        """A run is fitted to the build at once: nothing changes where the spelling agrees, and a
+        wrong spelling may parse. One that tests a refusal is tried as written first."""
+        adapted = {run.number for run in self.runs if not self._expects_a_refusal(run)}
+        traces = self._execute(runs, adapted, {})
+        again = {number for number, trace in traces.items() if _may_be_spelling(trace)} - adapted
+        return self._execute(runs, adapted | again, {}) if again else traces
+
+    def read(self, run: Run, tool: ToolRun) -> "Reading":
+        """The input and output of a run of the tool, as code."""
+        from pycheck.suite.reading import Reading  # slow to import, and plain lit tests need none
+
+        return Reading(tool, run.mcpu, self._toolbox.build, self._options.config.timeout)
+
+    def _expects_a_refusal(self, run: Run) -> bool:
+        if run.tool is None:
+            return False
+        return run.tool.expect is not Expect.SUCCESS or expects_warning(run.tool, self.source.text)
+
+    def _execute(
+        self, runs: list[Run], adapted: Collection[int], outputs: Mapping[int, bytes]
+    ) -> dict[int, Trace]:
+        owners = {line.number: run for run in self.runs for line in run.lines}
+        lines = self.script.lines
+        if len(runs) < len(self.runs):
+            needed = {n.number for run in runs for n in needed_lines(run, lines, self._scratch)}
+            lines = tuple(line for line in lines if line.number in needed)
+        shutil.rmtree(self._scratch, ignore_errors=True)
+        self._scratch.mkdir()
+        limit = self._folder.time_limit or self._options.config.timeout
+        with Shell(self._scratch, self._scratch.parent, self._folder.environment, limit) as shell:
+            execution = Execution(
+                self.source,
+                self._folder,
+                self._toolbox,
+                shell,
+                self.cache,
+                self._scratch,
+                self._options.config.translate,
+                adapted,
+                {run.number for run in runs if self._reads_code(run)},
+                outputs,
+            )
+            return execution.run((line, owners[line.number]) for line in lines)
+
+    def _read_directives(self) -> Directives:
+        if self.script.unsupported:
+            return Directives()
+        prefixes = {prefix for run in self.runs for prefix in run.prefixes}
+        found = read_directives(self.source.text, self.source.path, self.source.outline, prefixes)
+        judged = [run for run in self.runs if run.makes_code]
+        for claim in found.claims:
+            if not any(claim.applies_to(run.prefixes) for run in judged):
+                message = f"{claim.keyword}: no RUN line that it applies to makes machine code"
+                raise InputError(message, self.source.path, claim.line)
+        return found if self._options.checkers else replace(found, verifies=[])
+
+    def _chosen_runs(self) -> list[Run]:
+        chosen = set(self._options.runs)
+        return [r for r in self.runs if not chosen or chosen & {line.number for line in r.lines}]
+
+    def _reads_code(self, run: Run) -> bool:
+        claims = self.directives.for_run(run.prefixes).claims
+        is_wanted = claims or self._options.verifies(run.tool) or self._options.keep_output
+        return run.makes_code and bool(is_wanted)
+
+    def _judge(self, run: Run, traces: Mapping[int, Trace]) -> list[Result]:
+        trace, build, options = traces[run.number], self._toolbox.build, self._options
+        directives = self.directives.for_run(run.prefixes)
+        code = self.read(run, trace.tool) if trace.tool and self._reads_code(run) else None
+        results = Judge(self.source, run, trace, code, directives, build, options).results()
+        if options.excuses:
+            apply_known_bugs(results, directives.known_bugs, build, is_whole=not options.functions)
+        command = self._command(run, traces, results)
+        for result in self._placed(results):
+            result.run, result.run_line, result.run_text = run.number, run.lead.line, run.lead.text
+            result.mcpu, result.command = run.mcpu, command
+            result.filecheck, result.notes = trace.filecheck, trace.notes
+        return results
+
+    def _command(self, run: Run, traces: Mapping[int, Trace], results: list[Result]) -> str:
+        """Up to the tool, whose output the findings count lines in, unless a later step failed."""
+        trace = traces[run.number]
+        lines = needed_lines(run, self.script.lines, self._scratch)
+        ran = {key: command for each in traces.values() for key, command in each.ran.items()}
+        last = run.tool if trace.is_clean or (trace.fault and trace.fault.of_tool) else None
+        command = paste_command(lines, ran, self._scratch, last)
+        for name, text in trace.translated.items():
+            place = digest(str(self.source.path), self._toolbox.build.name, run.number)[:16]
+            kept = user_cache() / "translated" / place / Path(name).name
+            command = command.replace(name, str(kept))
+            if any(result.verdict is not Verdict.PASS for result in results):
+                with suppress(PycheckError):
+                    write_atomically(kept, text)
+        return command
+
+    def _skipped(self, reason: str) -> list[Result]:
+        names = or_whole_file(self.source.outline.names)
+        chosen = [name for name in names if name is None or self._options.chooses(name)]
+        return self._placed(
+            [Result(file="", function=n, verdict=Verdict.SKIPPED, reason=reason) for n in chosen]
+        )
+
+    def _placed(self, results: list[Result]) -> list[Result]:
+        file = shown(self.source.path)
+        starts = {each.name: each.first for each in reversed(self.source.outline.functions)}
+        for result in results:
+            result.file, result.build = file, self._toolbox.build.name
+            result.line = starts.get(result.function or "")
+        return results
+
+
+def _may_be_spelling(trace: Trace) -> bool:
+    if trace.fault and trace.fault.trouble is Trouble.TIMED_OUT:
+        return False
+    return not trace.is_clean and any(c.name in TAKES_A_PROCESSOR for c in trace.ran.values())
