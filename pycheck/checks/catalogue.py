@@ -1,7 +1,7 @@
 """Every checker and rule in one place, and judging a function with several checkers at once."""
 
 import importlib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -45,6 +45,7 @@ def judge(
     checkers: Collection[str],
     policy: "WaitPolicy",
     before: Function | None = None,
+    passes: Sequence[str] = (),
 ) -> Judgement:
     """All that the checkers find in a function, by itself and against its earlier version.
 
@@ -72,7 +73,7 @@ def judge(
     if "equivalence" in checkers and before:
         from pycheck.checks.equivalence import check_equivalence
 
-        judgement.extend(check_equivalence(before, function))
+        judgement.extend(check_equivalence(before, function, passes))
     elif "equivalence" in checkers:
         judgement.doubts.append(Doubt(None, "there is no machine code before it to compare with"))
     if before:

@@ -2,9 +2,16 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import TYPE_CHECKING
 
+from pycheck.base.results import Verdict
+from pycheck.checks.catalogue import judge
+from pycheck.checks.waits import WaitPolicy
 from pycheck.program.model import Function
-from pycheck.program.query import Code, QueryError
+from pycheck.program.query import Code, QueryError, Selector
+
+if TYPE_CHECKING:
+    from pycheck.checks.equivalence import Address
 
 
 class UndecidedError(Exception):
@@ -23,6 +30,28 @@ class Query(Code):
         if function := self._get_input():
             return Code(function)
         raise QueryError(f"the input has no machine code for {self.function.name}")
+
+    def same_meaning(self) -> bool:
+        """True if the output is proved to do what the input does. If not, raises the evidence."""
+        judgement = judge(self.function, ["equivalence"], WaitPolicy(), self.input.function)
+        if judgement.verdict is Verdict.FAIL:
+            evidence = (f"{item.message}\n{item.detail}".strip() for item in judgement.findings)
+            raise QueryError("\n".join(evidence))
+        if judgement.doubts:
+            raise UndecidedError("\n".join(map(str, judgement.doubts)))
+        return True
+
+    def address(self, access: Selector) -> "Address":
+        """The effective address of a memory access, however its operands split it."""
+        from pycheck.checks.equivalence import effective_address
+
+        return effective_address(self.function, self.one(access))
+
+    def object_address(self, index: int) -> "Address":
+        """Where `%stack.N` stands in the output's layout."""
+        from pycheck.checks.equivalence import object_address
+
+        return object_address(self.function, index)
 
 
 class _Lazy:

@@ -8,7 +8,7 @@ from typing import Any, NoReturn, TypeVar
 import click
 from msgspec.structs import replace
 
-from pycheck.base.config import Config, load_config
+from pycheck.base.config import Config, load_config, shipped
 from pycheck.base.errors import PycheckError, did_you_mean
 from pycheck.base.progress import usable_cores
 from pycheck.base.results import exit_status
@@ -76,6 +76,14 @@ translate_option = click.option(
 pass_option = click.option(
     "--pass", "passes", multiple=True, metavar="P[,P]", callback=comma_list(), help="Passes to run."
 )
+function_option = click.option(
+    "--function",
+    "functions",
+    multiple=True,
+    metavar="NAME",
+    callback=comma_list(),
+    help="Only the functions of this name or shell pattern; repeatable.",
+)
 target_options = combined(
     click.option("--mcpu", metavar="CPU", help="A processor, or a target id like gfx942:xnack-."),
     click.option("--mattr", default="", metavar="A", help="Features, as llc takes them."),
@@ -123,6 +131,12 @@ def begin(choices: Mapping[str, Any]) -> Config:
     waits = {name: given[name] for name in config.waits.__struct_fields__ if name in given}
     translate = given.get("translate", config.translate)
     return replace(config, waits=replace(config.waits, **waits), translate=translate)
+
+
+def default_suites(config: Config) -> list[Path]:
+    """With no project and no `suites` folder here, the suites that come with pycheck."""
+    suites = [config.root / folder for folder in config.suites]
+    return suites if config.file or any(map(Path.exists, suites)) else [shipped("suites")]
 
 
 def chosen_target(choices: Mapping[str, Any]) -> Target | None:

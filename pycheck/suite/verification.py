@@ -19,6 +19,7 @@ from pycheck.checks.waits import WaitPolicy
 from pycheck.llvm.builds import Build
 from pycheck.llvm.invocation import Invocation
 from pycheck.llvm.pipeline import complaint, passes_run, reprint, runs_after, verifier_complaints
+from pycheck.llvm.spelling import canonical_pass
 from pycheck.program.mir import read_mir
 from pycheck.program.model import Doubt, Function, Program
 
@@ -36,20 +37,26 @@ class Duty:
     """The rules that are other passes' work."""
     only_if_new: set[str] = field(default_factory=set)
     """The rules that count only if the output breaks them more often than the input."""
+    passes: tuple[str, ...] = ()
+    """In their oldest spelling."""
     doubt: str = ""
 
     def judge(self, before: Function | None, after: Function, policy: WaitPolicy) -> Judgement:
         if self.doubt or not self.checkers:
             return Judgement(doubts=[Doubt(None, self.doubt or "no checker covers these passes")])
-        judgement = judge(after, self.checkers, policy, before)
-        excused = self.excused
-        counts = Counter(item.rule for item in judgement.findings if item.rule in self.only_if_new)
-        if before and counts:
+        judgement = judge(after, self.checkers, policy, before, self.passes)
+        findings = [item for item in judgement.findings if item.rule not in self.excused]
+        if before and any(item.rule in self.only_if_new for item in findings):
             earlier = judge(before, set(self.checkers) - {"equivalence"}, policy).findings
-            counts_before = Counter(item.rule for item in earlier)
-            excused = excused | {rule for rule in counts if counts[rule] <= counts_before[rule]}
-        judgement.findings = [item for item in judgement.findings if item.rule not in excused]
-        return judgement
+            grown = Counter(map(_kind, findings)) - Counter(map(_kind, earlier))
+            findings = [
+                item for item in findings if item.rule not in self.only_if_new or grown[_kind(item)]
+            ]
+        return Judgement(findings, judgement.doubts)
+
+
+def _kind(finding: Finding) -> tuple[str, Severity]:
+    return finding.rule, finding.severity
 
 
 def duty_of(
@@ -68,40 +75,49 @@ def duty_of(
     passes = passes_run(invocation, build)
     if passes is None:
         return Duty(wanted, doubt="which passes this command runs cannot be told")
-    duty = Duty()
+    duty = Duty(passes=tuple(map(canonical_pass, passes)))
     for checker in wanted:
-        _assign(duty, checker, passes, build, is_named=checker in named, has_input=has_input)
+        if checker == "equivalence":
+            duty.checkers += [checker] if checker in named or _can_prove(duty.passes) else []
+        else:
+            _assign(duty, checker, passes, build, checker in named, has_input)
     return duty
+
+
+def _can_prove(passes: Sequence[str]) -> bool:
+    from pycheck.checks.equivalence import can_prove
+
+    return can_prove(passes)
 
 
 def _assign(
     duty: Duty, checker: str, passes: Sequence[str], build: Build, is_named: bool, has_input: bool
 ) -> None:
-    if checker == "equivalence":
-        duty.checkers.append(checker)
-        return
-    rules = rules_of(checker)
-    owned = {rule.name for rule in rules if set(_owners(rule, build)) & set(passes)}
-    kept = {rule.name for rule in rules if _must_keep(rule, passes, build)}
+    owners = {rule.name: owners_of(rule, build) for rule in rules_of(checker)}
+    owned = {rule for rule in owners if set(owners[rule]) & set(passes)}
+    ownerless = {rule.name for rule in rules_of(checker) if not rule.owners}
+    passed = {
+        rule
+        for rule in owners
+        if any(runs_after(name, owner, build) for owner in owners[rule] for name in passes)
+    }
     if checker == "legality":
-        if has_input or owned:
-            duty.checkers.append(checker)
-            duty.only_if_new |= {rule.name for rule in rules}
-    elif owned or (kept and has_input and not is_named):
+        duty.checkers += [checker] if has_input or owned else []
+        duty.only_if_new |= set(owners)
+    elif owned or (passed and has_input and not is_named):
+        kept = ownerless | (passed if has_input else set())
         duty.checkers.append(checker)
         duty.only_if_new |= kept - owned
-        duty.excused |= {rule.name for rule in rules} - owned - (kept if has_input else set())
+        duty.excused |= set(owners) - owned - kept
     elif is_named:
         duty.checkers.append(checker)  # asked for by name, though no pass run answers for it
+    elif checker == "waits" and has_input:
+        duty.checkers.append("obligations")
 
 
-def _owners(rule: Rule, build: Build) -> list[str]:
+def owners_of(rule: Rule, build: Build) -> list[str]:
     major = build.version.major
     return [owner.name for owner in rule.owners if owner.since <= major <= owner.until]
-
-
-def _must_keep(rule: Rule, passes: Sequence[str], build: Build) -> bool:
-    return any(runs_after(name, owner, build) for owner in _owners(rule, build) for name in passes)
 
 
 def read_input(

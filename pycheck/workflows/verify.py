@@ -18,7 +18,7 @@ from pycheck.llvm.builds import Build
 from pycheck.llvm.invocation import Invocation, parse_invocation
 from pycheck.llvm.pipeline import complaint, reprint, verifier_complaints
 from pycheck.llvm.process import Completed, run_tool
-from pycheck.llvm.spelling import Inexpressible, require, translate
+from pycheck.llvm.spelling import Inexpressible, require, translate, why_inexpressible
 from pycheck.program.assembly import read_assembly
 from pycheck.program.mir import read_mir
 from pycheck.program.mir.documents import keep_functions
@@ -129,7 +129,10 @@ class _Job:
     def _llc(self, text: str, *flags: str) -> Completed:
         language = "-x=mir" if self.is_mir else "-x=ir"
         argv = [str(self.build.tool("llc")), *self.argv, language, *flags, "-o", "-"]
-        return run_tool(argv, input=text, timeout=self.request.config.timeout)
+        done = run_tool(argv, input=text, timeout=self.request.config.timeout)
+        if done.status and (reason := why_inexpressible(self.build, done.stderr)):
+            raise Inexpressible(reason)
+        return done
 
     def _said(self, done: Completed) -> str:
         return complaint(done.stderr).replace("<stdin>", self.file)

@@ -16,7 +16,7 @@ _ALIASES |= {f"flat_scr{half}": f"flat_scratch{half}" for half in ("", "_lo", "_
 _ALIASES |= {"lds_direct": "src_lds_direct"}
 
 _DECLARATION = re.compile(
-    r"%([\w$-]+)(?:\.\w+)?(?:\s*:\s*(\w+)|(?=\())(?:\(((?!tied-def)[\w<> ]+)\))?"
+    r"%(?!bb\.)([\w$-]+)(?:\.\w+)?(?:\s*:\s*(\w+)|(?=\())(?:\(((?!tied-def)[\w<> ]+)\))?"
 )
 _CLASS_WIDTH = re.compile(r"_(?:lo|hi)?(\d{1,4})")
 _TYPE = re.compile(r"(?:<(\d{1,4}) x )?([a-z]+)(\d{1,4})>?")
