@@ -26,7 +26,7 @@ class Access(StrEnum):
     """The kinds of operation that finish after later instructions have begun."""
 
     LOAD = "load"
-    """Also returning atomics, LDS DMA, `global_inv` and `buffer_wbl2`."""
+    """Also returning atomics, LDS DMA, `global_inv`, `buffer_inv` and `buffer_wbl2`."""
     SAMPLE = "sample"
     BVH = "bvh"
     STORE = "store"
@@ -95,6 +95,7 @@ MAX_TENSOR_OPERATIONS = 11
 
 _CACHE_OPERATIONS = {
     "BUFFER_WBL2": Access.LOAD,
+    "BUFFER_INV": Access.LOAD,
     "GLOBAL_INV": Access.LOAD,
     "GLOBAL_WB": Access.STORE,
     "GLOBAL_WBINV": Access.STORE,
@@ -105,7 +106,7 @@ _SCALAR_ACCESSES = {
     "S_BARRIER_SIGNAL_ISFIRST": Access.BARRIER,
     "S_BARRIER_LEAVE": Access.BARRIER,
 }
-_UNCOUNTED = re.compile(r"BUFFER_(GL\d_INV|INV|WBINV)")
+_UNCOUNTED = re.compile(r"BUFFER_(GL\d_INV|INVL2|WBINV)")
 _ALWAYS_GDS = re.compile(r"DS_(ORDERED_COUNT|(ADD|SUB)_GS_REG|GWS_)")
 _POINT_SAMPLES = frozenset({"IMAGE_SAMPLE", "IMAGE_SAMPLE_L", "IMAGE_SAMPLE_LZ"})
 _DRAINS_XCNT = re.compile(r"S_(BARRIER(_SIGNAL|_WAIT|$)|SENDMSG|[GS]ETREG|TRAP|SET_VGPR_MSB|RFE)")
@@ -229,6 +230,12 @@ def is_alu(opcode: Opcode) -> bool:
 def is_lds_transfer(opcode: Opcode) -> bool:
     """DMA, async and tensor operations, which move data between memory and LDS."""
     return "VALU" in opcode.traits and bool(opcode.traits & {"TENSOR_CNT", *VECTOR_MEMORY})
+
+
+@cache
+def is_never_awaited(opcode: Opcode) -> bool:
+    """`buffer_inv` takes a place on vmcnt, but later loads stay behind it without a wait."""
+    return opcode.base == "BUFFER_INV"
 
 
 @cache

@@ -5,8 +5,8 @@ from functools import cache, partial
 
 from pycheck.base.results import Severity
 from pycheck.checks.waits import rules
-from pycheck.checks.waits.issuing import operation_of
-from pycheck.checks.waits.memory import is_coherent, note
+from pycheck.checks.waits.issuing import FLAT_SPACE, operation_of
+from pycheck.checks.waits.memory import DMA_FILLS, is_coherent, note
 from pycheck.checks.waits.pending import Fact, Pending, youngest
 from pycheck.checks.waits.waiting import apply_wait, counts_of, is_wait
 from pycheck.checks.waits.walk import LDS_FILLED, Setup, Step, Violation, Walk
@@ -52,7 +52,7 @@ def enter(function: Function, setup: Setup, pending: Pending) -> None:
         _assume_stores(pending, setup.target)
     if any(_leaves_to_other_code(block) for block in function.blocks):
         pending.modes |= LDS_FILLED
-        for counter, units in _callers_results(setup):
+        for counter, units in _callers_results(setup.target):
             pending.issue(outside_queue(counter), {_CALLERS_RESULT: (units,)})
             pending.guard(_CALLERS_RESULT, units)
 
@@ -63,12 +63,11 @@ def _leaves_to_other_code(block: Block) -> bool:
 
 
 @cache
-def _callers_results(setup: Setup) -> tuple[tuple[str, int], ...]:
-    target = setup.target
+def _callers_results(target: Target) -> tuple[tuple[str, int], ...]:
     kinds = {Access.LOAD: VECTOR_UNITS, Access.LDS: VECTOR_UNITS, Access.SCALAR: _LOADABLE_SGPRS}
     if target.generation >= 10 and target.has("image-insts"):
         kinds |= dict.fromkeys((Access.SAMPLE, Access.BVH, Access.PARAMETER), VECTOR_UNITS)
-    results = {"va_vdst": VECTOR_UNITS, "vm_vsrc": VECTOR_UNITS} if setup.has_expert_mode else {}
+    results: dict[str, int] = {}
     for access, units in kinds.items():
         counter = counters.completion_queues(access, target)[0].counter
         results[counter] = results.get(counter, 0) | units
@@ -110,7 +109,7 @@ def note_steps(opcode: Opcode, setup: Setup) -> Iterator[Step]:
     elif is_store and setup.target.generation >= 11:
         if "FlatScratch" in opcode.traits:
             yield partial(note, _REACHES_SCRATCH, 1)
-        elif "FlatGlobal" not in opcode.traits:
+        elif opcode.traits & {"FLAT", "MUBUF", "MTBUF"} and "FlatGlobal" not in opcode.traits:
             yield _note_scratch_store
 
 
@@ -122,16 +121,27 @@ def _call(walk: Walk, instruction: Instruction) -> None:
 
 def _check_return(walk: Walk, instruction: Instruction) -> None:
     for queue, facts in walk.pending.queues.items():
-        guards_register = any(fact.on_write for fact in facts)
-        # Only `global_inv` is on loadcnt with no result, and callers allow for it.
-        if queue.counter in _OWED_AT_RETURN and (guards_register or queue.counter != "loadcnt"):
-            is_certain = guards_register and not is_outside(queue)
-            severity = None if is_certain else severity_of_convention(walk.function)
-            walk.violations.append(Violation(rules.RETURN, instruction, queue, severity=severity))
+        if queue.counter not in _OWED_AT_RETURN:
+            continue
+        if is_outside(queue):
+            severity = severity_of_convention(walk.function)
+            walk.violations.append(Violation(rules.ENTRY, instruction, queue, severity=severity))
+        elif any(fact.on_write or fact is DMA_FILLS for fact in facts):
+            walk.violations.append(Violation(rules.RETURN, instruction, queue))
+        elif queue.counter != "loadcnt":  # that is `global_inv`, which callers allow for
+            walk.violations.append(Violation(rules.RETURN_STORE, instruction, queue))
 
 
 def _note_scratch_store(walk: Walk, instruction: Instruction) -> None:
-    if any(operand.address_space == _SCRATCH_SPACE for operand in instruction.memory):
+    """MIR must show that a buffer or FLAT store misses scratch. Assembly cannot, and is trusted."""
+    function, operands = walk.function, instruction.memory
+    may_reach = function.form == "mir" and "amdgpu-no-flat-scratch-init" not in function.attributes
+    is_vague = not operands or any(
+        operand.address_space == FLAT_SPACE and "noalias.addrspace" not in operand.text
+        for operand in operands
+    )
+    spaces = {operand.address_space for operand in operands}
+    if _SCRATCH_SPACE in spaces or (may_reach and is_vague):
         note(_REACHES_SCRATCH, 1, walk, instruction)
 
 
@@ -167,9 +177,12 @@ def _is_scalar_store(instruction: Instruction) -> bool:
 
 
 def _check_earlier_gds(walk: Walk, instruction: Instruction) -> None:
-    for queue in operation_of(instruction, walk.setup).completion:
-        if queue in walk.pending.queues:
-            walk.violations.append(Violation(rules.ORDERED_GDS, instruction, queue))
+    (queue,) = operation_of(instruction, walk.setup).completion
+    (lds,) = counters.completion_queues(Access.LDS, walk.setup.target)
+    if queue in walk.pending.queues:
+        # LLVM counts LDS operations as if they stayed behind GDS ones here, though nowhere else.
+        severity = Severity.WARNING if lds in walk.pending.queues else None
+        walk.violations.append(Violation(rules.ORDERED_GDS, instruction, queue, severity=severity))
 
 
 def hasty_successors(block: Block, setup: Setup) -> Iterator[tuple[Block, Violation]]:
@@ -182,8 +195,13 @@ def hasty_successors(block: Block, setup: Setup) -> Iterator[tuple[Block, Violat
                 if is_wait(later.opcode, setup.target):
                     is_done |= counts_of(later, setup.target).get(queue.counter) == 0
                     continue
-                if not is_done or is_end(later.opcode):
+                if not is_done:
                     yield place, Violation(rules.ORDERED_GDS, later, queue)
+                elif is_end(later.opcode):
+                    # LLVM leaves the gap out after wave sync, which brings its own wait.
+                    severity = Severity.WARNING if "GWS" in instruction.opcode.traits else None
+                    rule = rules.ORDERED_GDS_END
+                    yield place, Violation(rule, later, queue, cause=instruction, severity=severity)
                 break
 
 

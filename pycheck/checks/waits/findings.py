@@ -67,8 +67,8 @@ def _severity(violation: Violation) -> Severity:
 
 def _find_cause(analysis: Analysis, block: Block, violation: Violation) -> Cause:
     """Searches back, nearest first, along paths on which the operation can still be in flight."""
-    if is_outside(violation.queue):
-        return Cause(None, (block,))
+    if violation.cause or is_outside(violation.queue):
+        return Cause(violation.cause, (block,))
     code = analysis.code
     start = code[block].index(violation.consumer)
     later: dict[tuple[Block, int], tuple[Block, int] | None] = {}
@@ -127,7 +127,7 @@ def _finding(analysis: Analysis, group: Sequence[Violation], cause: Cause) -> Fi
         registers=describe(units),
     )
     fix = f"put `{spell_waits(counts, target)}` before line {first.consumer.line}"
-    if first.rule is rules.ORDERED_GDS:
+    if first.rule is rules.ORDERED_GDS_END:
         fix = first.rule.remedy
     return Finding(
         first.rule.name,

@@ -146,7 +146,11 @@ def steps(opcode: Opcode, setup: Setup) -> Iterator[Step]:
     if access in (Access.LDS, Access.EXPORT, Access.BARRIER, *_NOT_FLAT):
         yield _issue_by_operands
     elif entries := _operation(opcode, access, None, setup).entries:
-        yield partial(_issue, entries)
+        yield partial(_age_others if counters.is_never_awaited(opcode) else _issue, entries)
+
+
+def _age_others(entries: tuple[Entry, ...], walk: Walk, instruction: Instruction) -> None:
+    _issue(tuple(entry for entry in entries if entry[0] in walk.pending.queues), walk, instruction)
 
 
 def _issue_by_operands(walk: Walk, instruction: Instruction) -> None:

@@ -66,7 +66,7 @@ def check_steps(opcode: Opcode, setup: Setup) -> Iterator[Step]:
 
 
 def note_steps(opcode: Opcode, setup: Setup) -> Iterator[Step]:
-    if setup.promised_ages and counters.access_of(opcode):
+    if setup.promised_ages and counters.access_of(opcode) and not counters.is_never_awaited(opcode):
         yield _note_kind
     if setup.marks and counters.is_lds_transfer(opcode):
         yield _note_async

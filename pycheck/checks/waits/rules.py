@@ -144,17 +144,23 @@ WRITE_BACK = WaitRule(
 ORDERED_GDS = WaitRule(
     name="wait-gds-ordered",
     summary="An ordered count, streamout or wave sync operation must run alone: earlier GDS "
-    "operations finish first, the wave waits for it at once, and the program does not end in the "
-    "very next instruction.",
+    "operations finish first, and the wave waits for it at once.",
     problem="{consumer} does not wait for {producer}, though an ordered GDS operation runs alone",
     targets=_generations(9, 11),
-    remedy="Follow it with `s_waitcnt lgkmcnt(0)`, and put `s_nop 0` between that and `s_endpgm`.",
+)
+ORDERED_GDS_END = WaitRule(
+    name="wait-gds-end",
+    summary="The program may not end right after the wait for an ordered GDS operation. After "
+    "wave sync this is a warning, since no LLVM release leaves a gap there.",
+    problem="{consumer} comes right after the wait for {producer}",
+    targets=ORDERED_GDS.targets,
+    remedy="Put `s_nop 0` between the wait and `s_endpgm`.",
 )
 ENTRY = WaitRule(
     name="wait-entry",
     summary="A caller does not wait before a call, so a function must take any register to have "
     "a result on its way until it has waited for every counter but that of stores.",
-    problem="{consumer} uses {registers} while an operation of the caller may be in flight",
+    problem="{consumer} does not wait for what the caller may have in flight",
     source="LLVM's calling convention.",
 )
 RETURN = WaitRule(
@@ -162,6 +168,14 @@ RETURN = WaitRule(
     summary="A caller takes every counter to be zero after a call, apart from the store, async "
     "and tensor counters.",
     problem="{consumer} returns while {producer} may be in flight",
+    source=ENTRY.source,
+)
+RETURN_STORE = WaitRule(
+    name="wait-return-store",
+    summary="On a counter that loads share, a caller takes the callee's stores as done too. That "
+    "harms only a caller that then releases them, since its fence loses its wait.",
+    problem=RETURN.problem,
+    severity=Severity.WARNING,
     source=ENTRY.source,
 )
 END = WaitRule(

@@ -50,6 +50,8 @@ class Violation:
     """The registers at stake."""
     is_producer: Callable[[Instruction], object] | None = None
     """Tells the operation from others in its queue, where its age may not."""
+    cause: Instruction | None = None
+    """The operation itself, if no search is needed."""
     promise: Instruction | None = None
     """The wait or mark that made the operation due."""
     severity: Severity | None = None
