@@ -87,6 +87,8 @@ class Result(Struct, kw_only=True):
     run_line: int | None = None
     filecheck: str = ""
     """Which FileCheck was used."""
+    cached: bool = False
+    """Whether it came from the cache of results."""
     notes: list[str] = []
     """What was done on the way, such as a translation."""
     input: str = ""

@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from pycheck.checks.rule import Judgement, Rule
-from pycheck.isa.targets import SUPPORTED
+from pycheck.checks.run_rules import RUN_RULES
 from pycheck.program.model import Doubt, Function
 
 if TYPE_CHECKING:
@@ -15,21 +15,6 @@ if TYPE_CHECKING:
 CHECKERS = ("hazards", "waits", "legality", "equivalence")
 """Each is a package beside this module, imported when it is first used."""
 
-CRASH = Rule(
-    name="llvm-crash",
-    summary="A pass crashed, or stopped with a fatal error, on an input that verifies.",
-    targets=SUPPORTED,
-    remedy="Shrink the input with `pycheck reduce`, and try it on a build with assertions.",
-    source="The tool's exit status.",
-)
-VERIFIER = Rule(
-    name="llvm-verifier",
-    summary="LLVM's machine verifier accepts a pass's input and rejects its output.",
-    targets=SUPPORTED,
-    remedy="Mend the pass; the verifier's own words are in the finding.",
-    source="`llc -verify-machineinstrs`.",
-)
-
 
 @cache
 def rules_of(checker: str) -> tuple[Rule, ...]:
@@ -37,7 +22,7 @@ def rules_of(checker: str) -> tuple[Rule, ...]:
 
 
 def all_rules() -> list[Rule]:
-    return [*(rule for checker in CHECKERS for rule in rules_of(checker)), CRASH, VERIFIER]
+    return [*(rule for checker in CHECKERS for rule in rules_of(checker)), *RUN_RULES]
 
 
 def judge(

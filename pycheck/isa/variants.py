@@ -55,6 +55,7 @@ LIKENESSES = (
     Like("S_BARRIER_LEAVE_IMM", "S_BARRIER_LEAVE", roles=["simm16"]),
     Like("S_WAKEUP_imm", "S_WAKEUP", roles=["simm16"]),
     Like("GET_STACK_BASE", "GET_GROUPSTATICSIZE", base="GET_STACK_BASE"),
+    Like(r"(G_CT[LT]Z)_ZERO_POISON", r"\1_ZERO_UNDEF"),
     # From 24
     Like(r"(T?BUFFER_\w+_VBUFFER)_indexed(_\w+)", r"\1\2"),
     Like(r"(V_PK_\w+_F32)_gfx1250", r"\1"),

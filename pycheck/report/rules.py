@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from pycheck.checks.catalogue import CHECKERS, CRASH, VERIFIER, rules_of
+from pycheck.checks.catalogue import CHECKERS, rules_of
 from pycheck.checks.rule import Owner, Rule
+from pycheck.checks.run_rules import RUN_RULES
 from pycheck.isa.targets import SUPPORTED
 
 
@@ -33,7 +34,7 @@ def reference_page() -> str:
     ]
     for checker in CHECKERS:
         lines += _section(checker.capitalize(), rules_of(checker))
-    lines += _section("The tool itself", [CRASH, VERIFIER])
+    lines += _section("Running a test", RUN_RULES)
     return "\n".join(lines) + "\n"
 
 

@@ -13,8 +13,9 @@ from msgspec.structs import asdict
 from pycheck.base.config import WaitsConfig
 from pycheck.base.errors import InputError, PycheckError
 from pycheck.base.results import Finding, Result, Severity
-from pycheck.checks.catalogue import CHECKERS, CRASH, VERIFIER, judge, rules_of
+from pycheck.checks.catalogue import CHECKERS, judge, rules_of
 from pycheck.checks.rule import Judgement, Rule
+from pycheck.checks.run_rules import CRASH, VERIFIER
 from pycheck.checks.waits import WaitPolicy
 from pycheck.llvm.builds import Build
 from pycheck.llvm.invocation import Invocation

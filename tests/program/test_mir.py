@@ -128,6 +128,13 @@ def test_virtual_registers_overlap_by_subregister():
     assert not part.defs & whole.defs
 
 
+def test_a_subregister_index_may_list_halves_with_gaps():
+    whole, copy = function(
+        "%0:vreg_96 = IMPLICIT_DEF", "S_NOP 0, implicit %0.hi16_sub2_lo16_sub2_hi16"
+    ).instructions()
+    assert copy.uses * 0b111111 == whole.defs * 0b110010
+
+
 @pytest.mark.parametrize(
     ("line", "doubt"),
     [

@@ -21,6 +21,7 @@ _INTEGER = re.compile(r"(?:i\d+ )?(-?\d{1,400})|(0[xX][\da-fA-F]{1,400})")
 _PLACE = re.compile(r"%(bb|stack|fixed-stack)\.(\d{1,9})(?:\.\S*)?")
 _NOT_A_REGISTER = re.compile(r"%(?:const|jump-table|subreg|ir|ir-block)\.")
 _SYMBOL = re.compile(r"target-flags\(|[@&]|<mcsymbol|blockaddress\(|target-index\(|%const\.")
+_STRAY_REGISTER = re.compile(r'[^"($]*\$[a-z]')
 _WORD = re.compile(r"[a-zA-Z!.%<]")
 
 _ACCESS = re.compile(
@@ -61,7 +62,7 @@ def _read_without_virtuals(text: str) -> Operand:
         return _register_operand(match, None if is_absent else physical_register(match[3][1:]))
     if _SYMBOL.match(text):
         return Operand(Kind.SYMBOL, text)
-    if not _WORD.match(text) or ("$" in text and '"' not in text and "(" not in text):
+    if not _WORD.match(text) or _STRAY_REGISTER.match(text):
         raise MalformedError(f"'{text}' is not an operand" if text else "an operand is missing")
     return Operand(Kind.OTHER, text)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -18,6 +19,7 @@ _ALIASES |= {"lds_direct": "src_lds_direct"}
 _DECLARATION = re.compile(
     r"%(?!bb\.)([\w$-]+)(?:\.\w+)?(?:\s*:\s*(\w+)|(?=\())(?:\(((?!tied-def)[\w<> ]+)\))?"
 )
+_SUBREGISTER = re.compile(r"(?:sub(\d\d?)(?:_(lo|hi)16)?|(lo|hi)16)(?:_|$)")
 _CLASS_WIDTH = re.compile(r"_(?:lo|hi)?(\d{1,4})")
 _TYPE = re.compile(r"(?:<(\d{1,4}) x )?([a-z]+)(\d{1,4})>?")
 _POINTER_BITS = {2: 32, 3: 32, 5: 32, 6: 32, 7: 160, 8: 128, 9: 192}
@@ -51,13 +53,17 @@ def type_bits(text: str) -> int | None:
 
 
 def subregister(register: Register, index: str) -> Register:
-    """The part that `sub0_sub1`, `lo16` or `sub1_hi16` selects."""
-    if not re.fullmatch(r"(sub\d\d?_)*(sub\d\d?|lo16|hi16)", index):
+    """The part that `sub0_sub1`, `lo16` or `sub1_hi16_sub3` selects. It may have gaps."""
+    parts = [part.groups() for part in _SUBREGISTER.finditer(index)]
+    if _SUBREGISTER.sub("", index):
         raise MalformedError(f"unknown subregister index {index}")
-    dwords = [int(number) for number in re.findall(r"sub(\d+)", index)] or [0]
-    first_unit = register.first_unit + 2 * dwords[0] + index.endswith("hi16")
-    bits = 16 if index.endswith(("lo16", "hi16")) else 32 * len(dwords)
-    return make_register(f"{register.name}.{index}", register.file, first_unit, bits)
+    masks = {None: 0b11, "lo": 0b01, "hi": 0b10}
+    units = 0
+    for dword, half, lone_half in parts:
+        units |= masks[half or lone_half] << register.first_unit + 2 * int(dword or 0)
+    first = (units & -units).bit_length() - 1
+    name, bits = f"{register.name}.{index}", 16 * (units.bit_length() - first)
+    return replace(make_register(name, register.file, first, bits), units=units)
 
 
 def virtual_registers(
