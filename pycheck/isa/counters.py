@@ -44,7 +44,6 @@ class Access(StrEnum):
     """Parameter and direct loads from LDS."""
     ASYNC = "async"
     TENSOR = "tensor"
-    PREFETCH = "prefetch"
 
 
 _VMCNT, _VSCNT, _LDS, _GDS = Queue("vmcnt"), Queue("vscnt"), Queue("lgkmcnt"), Queue("lgkmcnt")
@@ -79,7 +78,6 @@ _GFX12 = _GFX9 | {
     Access.MESSAGE: (Queue("kmcnt"),),
     Access.ASYNC: (Queue("asynccnt"),),
     Access.TENSOR: (Queue("tensorcnt"),),
-    Access.PREFETCH: (Queue("nothing", is_ordered=False),),
 }
 
 # These count operations that have yet to read their source registers.
@@ -138,10 +136,8 @@ def _vector_access(opcode: Opcode) -> Access | None:
     traits = opcode.traits
     if opcode.base in _CACHE_OPERATIONS:
         return _CACHE_OPERATIONS[opcode.base]
-    if _UNCOUNTED.match(opcode.name):
+    if _UNCOUNTED.match(opcode.name) or "VM_CNT" not in traits:
         return None
-    if "VM_CNT" not in traits:
-        return Access.PREFETCH
     if is_lds_transfer(opcode):
         return Access.LOAD
     if "_BVH" in opcode.name:

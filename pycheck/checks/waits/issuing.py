@@ -84,7 +84,7 @@ def _operation(
     completion = counters.completion_queues(access, target) if access else ()
     if access is Access.BARRIER:
         completion = (counters.barrier_queue(detail),)
-    holds = list(_holds(opcode, access, detail, setup, can_finish=bool(completion)))
+    holds = list(_holds(opcode, access, detail, setup))
     twins = [(fact.ends_with, pick) for _, facts in holds for fact, pick in facts if fact.ends_with]
     paths = [counters.return_path(opcode, queue, target) for queue in completion]
     result = _result_picker(opcode, target)
@@ -110,7 +110,7 @@ def _result_picker(opcode: Opcode, target: Target) -> Pick | None:
 
 
 def _holds(
-    opcode: Opcode, access: Access | None, detail: int | None, setup: Setup, can_finish: bool
+    opcode: Opcode, access: Access | None, detail: int | None, setup: Setup
 ) -> Iterator[Entry]:
     """The queues in which the operation stays until it has no more need of some registers."""
 
@@ -129,11 +129,15 @@ def _holds(
         yield translation, ((REPLAY_SOURCE, sources(-1, tag)),)
     if not setup.has_expert_mode:
         return
-    if can_finish and (reader := counters.source_read_queue(opcode)):
-        yield reader, ((UNREAD_SOURCE, sources(VECTOR_UNITS)),)
+    if reader := counters.source_read_queue(opcode):
+        # A prefetch from a wrong address does no harm.
+        yield reader, ((UNREAD_SOURCE, sources(VECTOR_UNITS)),) if access else ()
     for pipe in counters.valu_queues(opcode, setup.target):
-        results: Pick = lambda instruction: instruction.defs & VECTOR_UNITS  # noqa: E731
-        yield pipe, ((_VALU_RESULT, results), (_VALU_SOURCE, sources(VECTOR_UNITS)))
+        yield pipe, ((_VALU_RESULT, _vector_results), (_VALU_SOURCE, sources(VECTOR_UNITS)))
+
+
+def _vector_results(instruction: Instruction) -> int:
+    return instruction.defs & VECTOR_UNITS
 
 
 def is_read_modify_write(opcode: Opcode) -> bool:

@@ -124,5 +124,6 @@ def _follows(operation: Operation, queue: Queue, fact: Fact) -> bool:
 
 def _assume_translated(walk: Walk, queue: Queue, ages: Ages, units: int) -> None:
     age = youngest(ages, units)
-    walk.pending.add(queue, ASSUMED_SOURCE, (0,) * age + ages[age:])
+    others = tuple(bits & ~units for bits in ages[age:])
+    walk.pending.add(queue, ASSUMED_SOURCE, (0,) * age + others)
     walk.pending.replace(queue, REPLAY_SOURCE, ages[:age])
