@@ -9,7 +9,7 @@ import json
 import re
 import sys
 from collections import defaultdict
-from os.path import commonprefix
+from itertools import takewhile
 from pathlib import Path
 
 from generate_isa_tables import TABLES, is_in_mir
@@ -17,6 +17,8 @@ from tablegen_records import load_records
 
 # The operands as written tell the wave size and whether halves are named.
 TOLD_BY_OPERANDS = {"isWave32", "isWave64", "UseRealTrue16Insts", "UseFakeTrue16Insts"}
+# The compiler emits exports for processors that have none, if the source asks for them.
+NOT_ENFORCED = {"HasExportInsts"}
 BEFORE_GFX9 = {"isGFX6", "isGFX6GFX7", "isGFX7Only", "isGFX8Only", "HasUnpackedD16VMem", "HasSDWA8"}
 POSITIONAL_WORDS = {"vcc": "vcc", "vcc_lo": "vcc", "off": "off", "m0": "m0"}
 SPACED_MODIFIERS = {"dpp8", "dpp_ctrl", "dst_sel", "dst_unused", "src0_sel", "src1_sel"}
@@ -26,7 +28,7 @@ ENCODING_SUFFIX = re.compile(r"(_e32|_e64|_dpp|_sdwa)+$")
 
 def condition_of(records, record) -> list:
     """The features that it needs, as a sorted list of nested [operator, operand, ...]."""
-    names = set(record.get("Predicates", ())) - TOLD_BY_OPERANDS
+    names = set(record.get("Predicates", ())) - TOLD_BY_OPERANDS - NOT_ENFORCED
     dags = {records[name].get("AssemblerCondDag") for name in names}
     return [parse_condition(records, dag) for dag in sorted(filter(None, dags))]
 
@@ -77,6 +79,11 @@ def is_modifier(record, name: str) -> bool:
     return is_optional or name in ("format", "cpol") or (name == "offset" and "SMRD" not in record)
 
 
+def shared_words(first: str, second: str) -> int:
+    pairs = zip(first.split("_"), second.split("_"), strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+
+
 class Pseudos:
     """Finds the opcode that MIR uses for an encoding."""
 
@@ -94,7 +101,7 @@ class Pseudos:
         if "PseudoInstr" not in record:
             return self._of_sibling(name)
         candidates = sorted(self.by_key[record["PseudoInstr"]], key=len)
-        return max(candidates, key=lambda p: len(commonprefix([p + "_", name])), default=None)
+        return max(candidates, key=lambda pseudo: shared_words(pseudo, name), default=None)
 
     def _of_sibling(self, name: str) -> str | None:
         """MIR has no DPP8, so it reads as the DPP16 opcode. Aliases have a suffix more."""

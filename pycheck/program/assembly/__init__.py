@@ -1,26 +1,48 @@
 """AMDGPU assembly of any producer, read into the program model without LLVM.
 
-`layout` finds the functions, `body` reads their lines (`statements`, `instructions`), and `flow`
-links their blocks. To share a file among processes, give each some of `split_assembly`'s pieces
-to `read_piece`.
+`layout` finds the functions, `body` reads their lines (through `statements` and `instructions`),
+and `flow` links their blocks. `listing` first turns a disassembly into assembly.
 """
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import accumulate, groupby
 
 from pycheck.base.errors import InputError
 from pycheck.isa.targets import Target
 from pycheck.program.assembly.functions import read_piece
 from pycheck.program.assembly.layout import NeedsExpansionError, Piece, find_functions
-from pycheck.program.model import Program
+from pycheck.program.assembly.listing import find_listed_functions, is_listing, read_listed_piece
+from pycheck.program.model import Function, Program
 
-__all__ = ["NeedsExpansionError", "Piece", "read_assembly", "read_piece", "split_assembly"]
+__all__ = ["NeedsExpansionError", "Part", "read_assembly", "split_assembly"]
+
+Part = Callable[[], list[Function]]
+"""Reads some of a file's functions. It pickles, so another process can call it."""
 
 
 def read_assembly(text: str, file: str, target: Target | None = None) -> Program:
     """The file's own target is used where it names one; a conflict is an InputError."""
-    functions = [f for piece in split_assembly(text, file, target) for f in read_piece(piece)]
+    functions = [function for part in split_assembly(text, file, target) for function in part()]
     if not functions:
-        raise InputError("holds no code", file)
+        raise InputError("holds no AMDGPU code", file)
     return Program(file, functions)
 
 
-def split_assembly(text: str, file: str, target: Target | None = None) -> list[Piece]:
-    return find_functions(text, file, target)
+def split_assembly(
+    text: str, file: str, target: Target | None = None, part_size: int = 1 << 20
+) -> list[Part]:
+    """Runs of whole functions, each of about `part_size` characters. No instruction is read yet."""
+    find, read = (
+        (find_listed_functions, read_listed_piece)
+        if is_listing(text)
+        else (find_functions, read_piece)
+    )
+    pieces = find(text, file, target)
+    starts = accumulate((len(piece.text) for piece in pieces), initial=0)
+    runs = groupby(zip(pieces, starts, strict=False), key=lambda pair: pair[1] // part_size)
+    return [partial(_read_all, read, [piece for piece, _ in run]) for _, run in runs]
+
+
+def _read_all(read: Callable[[Piece], list[Function]], pieces: Sequence[Piece]) -> list[Function]:
+    return [function for piece in pieces for function in read(piece)]

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import pairwise
 
 from pycheck.base.errors import InputError
 from pycheck.isa.opcodes import opcode
@@ -29,9 +30,10 @@ class Labels:
                 unique = label._replace(name=f"{label.name}@{label.line}")
                 self._numbered.setdefault(label.name, []).append(unique)
                 self.by_name[unique.name] = unique
-            elif self.by_name.setdefault(label.name, label) is not label:
-                if not label.name.startswith("bb."):
-                    raise InputError(f"the label {label.name} is defined twice", file, label.line)
+            elif label.name not in self.by_name:
+                self.by_name[label.name] = label
+            elif not label.name.startswith("bb."):
+                raise InputError(f"the label {label.name} is defined twice", file, label.line)
 
     def find(self, name: str, line: int) -> Label | None:
         if label := self.by_name.get(name.strip('"')):
@@ -60,14 +62,13 @@ def cut_blocks(
     """The blocks, and the name of the one that starts at each instruction index."""
     starts = {0: Label(0, piece.name, piece.line)}
     for label in labels.by_name.values():
-        if label in wanted or not (
-            label.name.startswith(_INCIDENTAL) or starts.get(label.place) in wanted
-        ):
+        is_taken = starts.get(label.place) in wanted
+        if not is_taken and (label in wanted or not label.name.startswith(_INCIDENTAL)):
             starts[label.place] = label
     places = [*sorted(starts), len(body.instructions)]
     written = [
         WrittenBlock(starts[start].name, starts[start].line, body.instructions[start:end])
-        for start, end in zip(places, places[1:], strict=False)
+        for start, end in pairwise(places)
     ]
     return written, {place: label.name for place, label in starts.items()}
 

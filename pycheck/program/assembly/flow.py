@@ -83,7 +83,7 @@ class _Flow:
         """A function's own name means a recursive call, which keeps the convention."""
         label = self.labels.find(name, instruction.line)
         is_own = self.piece.is_declared and name == self.piece.name
-        return label if label and not is_own else f"@{name}"
+        return label if label and not is_own else f"@{name.lstrip('@')}"
 
     def _label_return_sites(self) -> None:
         for place in self.body.notable:
@@ -103,27 +103,27 @@ class _Flow:
         }
         returns_to = {call: names[label.place] for call, label in self.returns_to.items()}
         traced = trace_jumps(blocks, mentions, returns_to)
+        taken = {name for found in mentions.values() for name in found if name[0] != "@"}
+        has_loose_label = bool(taken.difference(*traced.values()))
         for jump in self.jumps:
             targets = traced.get(jump, frozenset(mentions.get(jump, ())))
             local = sorted(name for name in targets if not name.startswith("@"))
             if local and len(local) == len(targets):
                 point_at(jump, local)
-            elif local or (not targets and self._may_stay(jump)):
+            elif local or (not targets and self._may_stay(jump, has_loose_label)):
                 self.body.doubts[jump] = _unresolved(jump)
             else:
                 self._leave(jump, is_named=bool(targets))
 
-    def _may_stay(self, jump: Instruction) -> bool:
-        """Whether a jump to an unknown address may land on a label of this function."""
-        if jump.register("src0") == _RETURN_ADDRESS and not self.piece.is_entry:
-            return False
-        if self.piece.is_entry is False and jump.opcode.base != "S_ADD_PC_I64":
-            return False
-        return "isCall" not in jump.opcode.traits or any(
-            isinstance(meaning, Label) and not meaning.name.startswith((".LBB", ".Lobj"))
-            for found in self.mentions.values()
-            for meaning in found
-        )
+    def _may_stay(self, jump: Instruction, has_loose_label: bool) -> bool:
+        """Whether a jump to an unknown address may land inside this function.
+
+        A label is loose if its address is taken and no jump was seen to use it.
+        """
+        if has_loose_label or jump.opcode.base == "S_ADD_PC_I64":
+            return True
+        # The compiler jumps through a function pointer only to make a tail call.
+        return self._is_tail_jump(jump) and self.piece.is_entry is not False
 
     def _leave(self, jump: Instruction, *, is_named: bool) -> None:
         """Gives a jump out of the function the opcode that MIR has for it."""

@@ -38,6 +38,7 @@ def read_piece(piece: Piece) -> list[Function]:
         piece.line,
         piece.text,
         piece.is_entry,
+        calling_convention="ccc" if piece.is_entry is False else "",
         attributes=attributes,
         doubts=doubts,
     )

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from pycheck.isa.opcodes import Opcode, Role, opcode
-from pycheck.isa.registers import NAMED
+from pycheck.isa.registers import NAMED, NULL
 from pycheck.isa.targets import Target
 from pycheck.program.assembly.constants import constant_operand, immediate
 from pycheck.program.assembly.expressions import Lookup
@@ -153,7 +153,7 @@ def _assemble(found: Match, words: Sequence[Word], text: str, target: Target) ->
         _tie(roles, source, output)
     if settings or "op_sel_hi" in found.form.layout.modifiers:
         _apply_settings(found, settings, roles)
-    if code.name.startswith(("EXP", "V_WMMA", "DS_")):
+    if code.name.startswith(("EXP", "V_WMMA", "DS_", "S_LOAD", "S_BUFFER_LOAD")):
         code = _refine(code, roles)
     defs, uses = effects(code, roles, target.wave_size)
     return Decoded((code, tuple(operands), roles, defs, uses, text), found.wave_size, has_symbol)
@@ -252,6 +252,10 @@ def _refine(code: Opcode, roles: dict[str, Operand]) -> Opcode:
     if "EXP" in code.traits:
         enabled = (roles[f"src{place}"].register is not None for place in range(4))
         roles["en"] = immediate(sum(is_on << place for place, is_on in enumerate(enabled)))
+    elif "_SGPR" in code.name and roles["soffset"].register is NULL:
+        del roles["soffset"]
+        roles.setdefault("offset", immediate(0))
+        return opcode(re.sub("_SGPR(_IMM)?", "_IMM", code.name))
     elif "gds" in roles:
         return opcode(code.name.removesuffix("_gfx9"))  # this one reads M0
     elif "_twoaddr" in code.name and roles["vdst"].units != roles["src2"].units:

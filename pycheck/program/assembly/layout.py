@@ -57,7 +57,7 @@ class _Span:
 _BLOCKS = (
     "amdhsa_kernel|amdgpu_metadata|amdgpu_pal_metadata|amd_kernel_code_t|amd_amdgpu_hsa_metadata"
 )
-EXPANDED = r"macro|rept?|irpc?|if\w*|include"
+EXPANDED = r"macro|rept?|irpc?|if\w*|include|err(?:or)?"
 _DIRECTIVE = (
     r"\.(?P<directive>(?i:s(?:ection|ize)|t(?:ext|ype)|globa?l|data|bss|rodata|p(?:ush|op)section"
     rf"|previous|amdgcn_target|amd_amdgpu_isa|amdgpu_hsa_kernel|end|{_BLOCKS}|{EXPANDED}))"
@@ -72,11 +72,19 @@ _SYMBOL = re.compile(r'"([^"]*)"|([^\s,;]+)')
 _DESCRIPTOR_FIELD = re.compile(r"\n\s*(?:\.amdhsa_(\w+)[ \t]+|(\w+)[ \t]*=[ \t]*)([^\n;]*[^\s;])")
 _COMMENT_OR_STRING = re.compile(r'"[^"\n]*"|(?:;|//|^[ \t]*#)[^\n]*|/\*.*?(\*/|\Z)', re.S | re.M)
 _OPEN_COMMENT = re.compile(r"/\*(?![^\n]{0,1000}?\*/)")
+_LOCAL_ALIAS = "$local"
+"""Ends the second name that the compiler gives a function that cannot be preempted."""
 _ENTRY_NOTES = {"; Kernel info": True, "; Function info": False}
 
 
 def find_functions(text: str, file: str, target: Target | None) -> list[Piece]:
     return _Layout(blank_long_comments(text, file), file).pieces(target)
+
+
+def named_target(text: str, file: str, given: Target | None) -> Target | None:
+    """For a file that cannot be laid out yet. Its directives may stand under conditions."""
+    found = re.findall(r'^\s*\.amdgcn_target\s+"([^"\\]*)"', text, re.MULTILINE)
+    return choose_target([(found[0], 1)], None, file) if len(found) == 1 and not given else given
 
 
 def blank_long_comments(text: str, file: str) -> str:
@@ -151,11 +159,12 @@ class _Layout:
                     if self.text.startswith(note, end + 1):
                         self.entries[self.sized] = is_entry
         elif directive == "size":
-            if self.sections[1]:
+            if self.sections[1] and not name.endswith(_LOCAL_ALIAS):
                 self.spans[-1].closes.append(name)
                 self.sized, self.is_closed = name, True
         elif directive == "type":
-            if "function" in rest[len(name) :] or "STT_FUNC" in rest:
+            is_function = "function" in rest[len(name) :] or "STT_FUNC" in rest
+            if is_function and not name.endswith(_LOCAL_ALIAS):
                 self.functions.add(name)
         elif directive in ("globl", "global"):
             self.exported.add(name)

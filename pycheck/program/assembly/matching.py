@@ -91,6 +91,8 @@ def _is_modifier(shape: str) -> bool:
 
 def _modifier_role(shape: str, form: Form) -> str:
     role = FLAGS[shape][0] if shape in FLAGS else shape.partition(":")[0]
+    if role == "a16" and role not in form.layout.modifiers:
+        return "r128"  # one bit serves both on gfx9
     if role == "index_key":
         return next((name for name in form.layout.modifiers if name.startswith(role)), role)
     return role
@@ -163,6 +165,8 @@ def _operand_misfit(role: Role, shape: str) -> int:
     bits = int(register[2]) if register else 32
     if role.bits == 16 and file == "s":
         return _FITS if takes_constants(role) and bits == 32 else _WRONG
+    if (bits, role.bits) == (16, 32):
+        return _POOR  # newer assemblers name a half where LLVM 22 has the whole register
     if shape not in ("null", SPECIAL) and bits not in ((32, 64) if role.bits < 0 else (role.bits,)):
         return _WRONG
     return _FITS if file in role.files else _POOR

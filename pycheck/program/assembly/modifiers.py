@@ -139,11 +139,14 @@ _MESSAGE_OPERATIONS = _prefixed("GS_OP_", _numbered("NOP CUT EMIT EMIT_CUT")) | 
     "SYSMSG_OP_", _numbered("- ECC_ERR_INTERRUPT REG_RD HOST_TRAP_ACK TTRACE_PC")
 )
 _INDEXED_OPERANDS = _numbered("SRC0 SRC1 SRC2 DST")
+_EVENTS = {"dont_wait_export_ready": 0, "export_ready": 1}
 _CALL = re.compile(r"(hwreg|sendmsg|gpr_idx)\s*\((.*)\)", re.IGNORECASE)
 
 
 def read_symbolic(text: str, target: Target, lookup: Lookup) -> int | None:
     """The value of `hwreg(...)`, `sendmsg(...)` or `gpr_idx(...)`; None for any other text."""
+    if text.startswith("{") and text.endswith("}"):
+        return _structured(text[1:-1], target, lookup)
     match = _CALL.fullmatch(text)
     if not match:
         return None
@@ -163,6 +166,17 @@ def read_symbolic(text: str, target: Target, lookup: Lookup) -> int | None:
         ]
         return (_MESSAGES.get(name) or _named(first, {}, lookup)) | operation << 4 | stream << 8
     return sum(1 << _named(part, _INDEXED_OPERANDS, lookup) % 4 for part in arguments if part)
+
+
+def _structured(text: str, target: Target, lookup: Lookup) -> int | None:
+    """`{id: 1, offset: 4, size: 2}` for a hardware register, or the events of `s_wait_event`."""
+    fields = dict(re.findall(r"(\w+)\s*:([^,]*)", text))
+    if "id" in fields:
+        arguments = (fields["id"], fields.get("offset", "0"), fields.get("size", "32"))
+        return read_symbolic(f"hwreg({','.join(arguments)})", target, lookup)
+    if fields.keys() - _EVENTS:
+        raise NotUnderstoodError(f"the fields of {{{text}}} are not known")
+    return sum(constant(value, lookup) << _EVENTS[name] for name, value in fields.items())
 
 
 _FIELD = re.compile(r"(\w+)\s*\(((?:[^()]|\([^()]*\))*)\)\s*[&|,]?\s*")

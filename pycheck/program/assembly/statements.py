@@ -88,10 +88,7 @@ class LineReader:
         code = text
         if ";" in text or "/" in text:
             code = _COMMENTS.sub(" ", text).strip()
-            if text.startswith("/"):
-                text = code
-            else:
-                text = _COMMENTS.sub(_keep_inner, text).rstrip()
+            text = _COMMENTS.sub(_keep_inner, text).strip() if "/*v" in text else code
         labels = []
         while ":" in code and (label := _LABEL.match(code)):
             labels.append(label[1].strip('"'))

@@ -132,7 +132,7 @@ def _joined(parts: list[Register | None], text: str) -> Register:
     return found[0]
 
 
-_SEPARATOR = re.compile(r"[(\[]|[)\]]|\s*,\s*|\s+")
+_SEPARATOR = re.compile(r"[(\[{]|[)\]}]|\s*,\s*|\s+")
 _SPACED_BARS = re.compile(r"(^|,)\s*(-?)\s*\|\s*([^|]*?)\s*\|")
 _UNFINISHED = re.compile(r"[-+*/%&^<>=!~:]$|^(?!-?\|).*\|$|^(?:v|s|a|acc|ttmp|hwreg|sendmsg)$")
 _CONTINUATION = re.compile(r"[-+*/%&^<>=:(]|\|(?![^|]*\|)|\|\||!=")
@@ -149,9 +149,9 @@ def split_words(text: str) -> list[str]:
     may_continue = False
     for match in _SEPARATOR.finditer(f"{text},"):
         separator = match[0]
-        if separator in "([":
+        if separator in "([{":
             depth += 1
-        elif separator in ")]":
+        elif separator in ")]}":
             depth -= 1
         elif depth == 0:
             if piece := text[start : match.start()]:
