@@ -1,4 +1,4 @@
-"""Lists the passes and options of the shipped pins. Run it after adding or updating one."""
+"""Lists what the shipped pins have between them. Run it after adding or updating one."""
 
 import json
 import re
@@ -6,6 +6,7 @@ import re
 from pycheck.base.config import Config
 from pycheck.llvm.builds import Build, resolve_builds
 from pycheck.llvm.pins.catalogue import pin_files
+from pycheck.llvm.spelling.inline_asm import register_classes
 from pycheck.llvm.spelling.known import TABLE
 
 # Tests name these, and no default pipeline runs them.
@@ -19,14 +20,22 @@ def options(build: Build) -> set[str]:
     return set(re.findall(r"^  --?([\w.-]+)", build.probe("--help-hidden").stdout, re.MULTILINE))
 
 
+def varying(of_each: list[set[str]]) -> str:
+    """The classes that TableGen makes up from others are never written by hand."""
+    names = set.union(*of_each) - set.intersection(*of_each)
+    return " ".join(sorted(name for name in names if not re.search("_(with|and)_", name)))
+
+
 def main() -> None:
     config = Config(pin_folders=())
     builds = resolve_builds(list(pin_files(config)), config)
     names = [name for build in builds for name in build.passes] + OUTSIDE_PIPELINES.split()
     passes = dict.fromkeys(name for build in builds for name in names if name in build.passes)
-    of_each = [options(build) for build in builds]
-    varying = set.union(*of_each) - set.intersection(*of_each)
-    table = {"passes": " ".join(passes), "options": " ".join(sorted(varying))}
+    table = {
+        "passes": " ".join(passes),
+        "options": varying([options(build) for build in builds]),
+        "classes": varying([set(map(str.lower, register_classes(build))) for build in builds]),
+    }
     TABLE.write_text(json.dumps(table, indent=1) + "\n")
 
 

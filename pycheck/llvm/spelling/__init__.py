@@ -9,7 +9,16 @@ changes what the code means, and no CHECK line is ever touched.
 from collections.abc import Sequence
 
 from pycheck.llvm.builds import Build
-from pycheck.llvm.spelling import flags, inline_asm, keys, opcodes, passes, target, waits
+from pycheck.llvm.spelling import (
+    annotations,
+    attributes,
+    inline_asm,
+    keys,
+    opcodes,
+    passes,
+    target,
+    waits,
+)
 from pycheck.llvm.spelling.draft import Draft, Inexpressible
 from pycheck.llvm.spelling.passes import canonical_pass, pass_name
 from pycheck.llvm.spelling.refusals import why_inexpressible
@@ -25,8 +34,8 @@ __all__ = [
     "why_inexpressible",
 ]
 
-_TO_BUILD = (target, passes, keys, flags, opcodes, waits, inline_asm)
-_TO_TEST = (target, flags, opcodes, waits, inline_asm)
+_TO_BUILD = (target, passes, attributes, keys, annotations, opcodes, waits, inline_asm)
+_TO_TEST = (target, annotations, opcodes, waits, inline_asm)
 
 
 class Translation:

@@ -5,8 +5,7 @@ number holds a register class by its position in the build's own list, which eve
 """
 
 import re
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Mapping
 
 from pycheck.llvm.builds import Build
 from pycheck.llvm.spelling.draft import Draft, probe_function, rewrite_instructions
@@ -32,24 +31,21 @@ _PROBE_CLASSES = 256
 def to_build(draft: Draft) -> None:
     if "INLINEASM" not in draft.text:
         return
+    classes, prints_names = register_classes(draft.build), _prints_names(draft.build)
     # A comment in the input can be stale; one in a CHECK line is what some build printed.
     vouched = {flag["number"]: flag["comment"] for flag in _FLAG.finditer(draft.checks)}
 
     def respell(flag: re.Match[str]) -> str:
         meaning = flag["name"] or vouched.get(flag["number"]) or flag["comment"]
-        if flag["name"] and _prints_names(draft.build):
+        if flag["name"] and prints_names:
             return flag[0]
-        number = _encode(draft.build, meaning, _operand_count(flag))
+        number = _encode(classes, meaning, _operand_count(flag))
         if number is None or str(number) == flag["number"]:
             return flag[0]
         draft.note("the flags of INLINEASM")
         return f"{number} /* {meaning} */"
 
-    def respell_line(opcode: str, rest: str) -> str:
-        template, operands = _split(rest)
-        return opcode + template + _FLAG.sub(respell, operands)
-
-    draft.text = rewrite_instructions(draft.text, "INLINEASM(?:_BR)?", respell_line)
+    draft.text = _rewrite_flags(draft.text, respell)
 
 
 def to_test(draft: Draft, output: str) -> str:
@@ -58,6 +54,7 @@ def to_test(draft: Draft, output: str) -> str:
     flags = list(_FLAG.finditer(draft.checks))
     if not flags:
         return output
+    classes = register_classes(draft.build)
     uses_names = any(flag["name"] for flag in flags)
     numbers = {
         flag["comment"]: flag["number"] for flag in flags if (flag["number"] or "").isdigit()
@@ -69,39 +66,35 @@ def to_test(draft: Draft, output: str) -> str:
         if uses_names:
             spelling = meaning
         else:
-            number = numbers.get(meaning) or flag["number"] or _encode(draft.build, meaning, 1)
+            number = numbers.get(meaning) or flag["number"] or _encode(classes, meaning, 1)
             spelling = f"{number} /* {meaning} */"
         if flag[0] in expected or spelling == flag[0]:
             return flag[0]
         draft.note("the flags of INLINEASM in the output to the test's form")
         return spelling
 
+    return _rewrite_flags(output, respell)
+
+
+def _rewrite_flags(text: str, respell: Callable[[re.Match[str]], str]) -> str:
     def respell_line(opcode: str, rest: str) -> str:
-        template, operands = _split(rest)
-        return opcode + template + _FLAG.sub(respell, operands)
+        # The assembly text comes first, and may hold anything but a quote.
+        template, quote, operands = rest.rpartition('"')
+        return opcode + template + quote + _FLAG.sub(respell, operands)
 
-    return rewrite_instructions(output, "INLINEASM(?:_BR)?", respell_line)
-
-
-def _split(rest: str) -> tuple[str, str]:
-    """The assembly text, which may hold anything but a quote, and the operands after it."""
-    end = rest.rfind('"') + 1
-    return rest[:end], rest[end:]
+    return rewrite_instructions(text, "INLINEASM(?:_BR)?", respell_line)
 
 
 def _operand_count(flag: re.Match[str]) -> int:
+    """How many operands the flag describes. A name does not say, so they are counted."""
     if flag["number"]:
         return int(flag["number"]) >> 3 & 0x1FFF if flag["number"].isdigit() else 1
     following = _FLAG.search(flag.string, flag.end())
-    operands = flag.string[flag.end() : following.start() if following else None].split(",")
-    is_clobber = flag["name"] == "clobber"
-    own = [
-        part for part in map(str.strip, operands) if part and not part.startswith(("!", "debug-"))
-    ]
-    return 1 if is_clobber else max(1, sum(not part.startswith("implicit") for part in own))
+    operands = flag.string[flag.end() : following.start() if following else None]
+    return max(1, len(re.findall(r", (?!implicit|debug-|!)\S", operands)))
 
 
-def _encode(build: Build, meaning: str, count: int) -> int | None:
+def _encode(classes: Mapping[str, int], meaning: str, count: int) -> int | None:
     if re.match(_EXTRA, meaning):
         return sum(_EXTRAS[word] for word in meaning.split())
     head, _, tied = meaning.partition(" tiedto:$")
@@ -111,7 +104,7 @@ def _encode(build: Build, meaning: str, count: int) -> int | None:
         return number | _TIED | int(tied) << 16
     if not constraint:
         return number
-    codes = _MEMORY_CONSTRAINTS if kind in ("mem", "func") else _register_classes(build)
+    codes = _MEMORY_CONSTRAINTS if kind in ("mem", "func") else classes
     return number | codes[constraint] << 16 if constraint in codes else None
 
 
@@ -119,8 +112,7 @@ def _prints_names(build: Build) -> bool:
     return "/* sideeffect" not in probe_function(build, 'INLINEASM &"", 1').stdout
 
 
-@lru_cache(maxsize=64)
-def _register_classes(build: Build) -> dict[str, int]:
+def register_classes(build: Build) -> dict[str, int]:
     """The number of each class in a flag, which is one more than its position."""
     classes: dict[str, int] = {}
     for number, name in enumerate(_class_names(build), 1):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from pycheck.isa.opcodes import opcode, operand_lists
 from pycheck.llvm.builds import Build
@@ -26,7 +26,7 @@ _GAINED_IMPLICIT_OPERANDS = re.compile(
 )
 # In 19 these took whole registers, so they are not the same opcodes with fewer operands.
 _CHANGED_MEANING = re.compile(r"V_(?!\w*BF16)\w+_t16\w*")
-_USUAL_IMPLICIT_OPERANDS = ("implicit $exec", "implicit $mode", "implicit $m0")
+_FILLERS = ("implicit $exec", "implicit $mode", "implicit $m0") * 8
 
 
 @dataclass(frozen=True)
@@ -37,11 +37,15 @@ class _Shape:
 
 
 def to_build(draft: Draft) -> None:
-    def respell(name: str, rest: str) -> str:
+    @cache
+    def in_build(name: str) -> tuple[str, _Shape | None]:
         new = _name_in(draft.build, name)
         if new != name:
             draft.note(f"opcode {name} to {new}")
-        shape = _shape(draft.build, new) if _operands_vary(new) else None
+        return new, _shape(draft.build, new) if _operands_vary(new) else None
+
+    def respell(name: str, rest: str) -> str:
+        new, shape = in_build(name)
         operands = Operands.read(new, rest)
         if not shape or not operands:
             return new + rest
@@ -124,14 +128,15 @@ def _name_in(build: Build, name: str) -> str:
     return next((candidate for candidate in candidates if _shape(build, candidate)), name)
 
 
-@lru_cache(maxsize=4096)
 def _shape(build: Build, name: str) -> _Shape | None:
-    """Given the bare opcode, the parser names each implicit operand and the verifier the count."""
-    # These spare some rounds, but would pass for the three operands that SUBREG_TO_REG needs.
-    usual = _USUAL_IMPLICIT_OPERANDS if name != "SUBREG_TO_REG" else ()
+    """Learnt from what the build says of the opcode with nothing but implicit operands.
+
+    The parser names any that is missing, and the verifier complains once for each that stands in
+    an explicit operand's place. Fewer operands than places would crash older builds.
+    """
     implicit: list[str] = []
     while True:
-        operands = ", ".join([*usual, *implicit])
+        operands = ", ".join([*_FILLERS, *implicit])
         said = probe_function(build, f"{name} {operands}").stderr
         missing = re.search(r"missing implicit register operand '(.*)'", said)
         if not missing or missing[1] in implicit:
@@ -139,6 +144,4 @@ def _shape(build: Build, name: str) -> _Shape | None:
         implicit.append(missing[1])
     if "unknown machine instruction name" in said:
         return None
-    expected = re.search(r"(\d+) operands expected", said)
-    outputs = sum(role.is_def for role in opcode(name).roles)
-    return _Shape(int(expected[1]) - outputs if expected else None, tuple(implicit))
+    return _Shape(said.count("Explicit operand marked as implicit") or None, tuple(implicit))

@@ -24,6 +24,7 @@ def _is_gfx1250_register(name: str) -> bool:
 _REFUSALS: dict[str, tuple[str, Callable[[str], bool]]] = {
     "opcode": (r"unknown machine instruction name '(\w+)'", lambda name: opcode(name).is_known),
     "register": (r"unknown register name '(\w+)'", _is_gfx1250_register),
+    "register class": (r"or register bank '(\w+)'", lambda name: name in known("classes")),
     "option": (r"command line argument '--?([\w.-]+)", lambda name: name in known("options")),
 }
 
