@@ -1,0 +1,198 @@
+"""Shows each damaged output to a test's CHECK and ASSERT lines, and judges those that pass.
+
+Whether a survivor does harm is the checkers' word, so needless padding is not held against a test.
+"""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from itertools import zip_longest
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from pycheck.base.errors import PycheckError
+from pycheck.base.results import Finding, Result, Severity, Verdict
+from pycheck.checks.catalogue import judge
+from pycheck.checks.rule import Judgement, mark
+from pycheck.checks.waits import WaitPolicy
+from pycheck.llvm.builds import Build
+from pycheck.program.model import Doubt, Function
+from pycheck.suite.faults import decode, encode
+from pycheck.suite.filecheck import CheckFile
+from pycheck.suite.lit_test import LitTest
+from pycheck.suite.options import RunOptions
+from pycheck.suite.plan import Run
+from pycheck.suite.runner import Runner
+from pycheck.suite.source import Source
+from pycheck.suite.trace import ToolRun
+from pycheck.suite.verification import result_of, wait_policy
+from pycheck.workflows.batch import for_each_test
+from pycheck.workflows.mutation.damage import Mutation, damaged, mutations
+
+RULE = "mutant-survived"
+
+_OF_TIMING = ("hazards", "waits")
+_OF_MEANING = ("equivalence",)
+
+
+def mutate(
+    paths: Iterable[Path], builds: Sequence[Build], options: RunOptions, jobs: int = 1
+) -> list[Result]:
+    """A result for each function, RUN line and build, which fails if harm got through.
+
+    Where the test does not pass to begin with, the result is the test's own.
+    """
+    job = partial(_mutate_test, replace(options, checkers=False))
+    return for_each_test("mutating", job, paths, builds, jobs)
+
+
+def _mutate_test(options: RunOptions, source: Source, build: Build) -> list[Result]:
+    results = Runner(build, options).run(source.path)
+    passed = {(r.run, r.function): r for r in results if r.verdict is Verdict.PASS}
+    if not passed:
+        return results
+    policy = wait_policy(options.config.waits)
+    found: dict[tuple[int | None, str | None], Result] = {}
+    with Runner(build, replace(options, excuses=False)).open(source) as test:
+        traces = test.execute(test.runs)
+        for run in test.runs:
+            names = {name for number, name in passed if name and number == run.number}
+            tool = traces[run.number].tool
+            if names and run.makes_code and tool and _is_text(tool.output):
+                for subject in _Trial(test, run, policy, tool).subjects(names):
+                    key = run.number, subject.after.name
+                    found[key] = subject.result(passed[key])
+    return [found.get((r.run, r.function)) or _untouched(r) for r in results]
+
+
+def _is_text(output: bytes | None) -> bool:
+    return output is not None and b"\n" in output and b"\0" not in output
+
+
+def _untouched(result: Result) -> Result:
+    if result.verdict is not Verdict.PASS:
+        return result
+    return replace(result, verdict=Verdict.SKIPPED, reason="the output has nothing to damage")
+
+
+@dataclass
+class _Subject:
+    """A function under mutation, and what has come of it."""
+
+    before: Function | None
+    after: Function
+    changes: list[Mutation]
+    policy: WaitPolicy
+    judgement: Judgement = field(default_factory=Judgement)
+    survivors: int = 0
+    checkers: set[str] = field(default_factory=set)
+
+    def add_survivor(self, change: Mutation, mutant: Function) -> None:
+        self.survivors += 1
+        if change.is_of_timing:
+            judged = judge(mutant, _OF_TIMING, self.policy, self.before)
+            harms = _beyond(judged, self._timing)
+        else:
+            judged = judge(mutant, _OF_MEANING, self.policy, self.before or self.after)
+            harms = _beyond(judged, self._meaning)
+        self.checkers.update(_OF_TIMING if change.is_of_timing else _OF_MEANING)
+        if harms:
+            self.judgement.findings.append(_survival(change, harms[0]))
+        elif judged.doubts:
+            unknown = f"a change that {change.what} passes, and may do harm: {judged.doubts[0]}"
+            self.judgement.doubts.append(Doubt(change.instruction.line, unknown))
+
+    @cached_property
+    def _timing(self) -> Judgement:
+        return judge(self.after, _OF_TIMING, self.policy, self.before)
+
+    @cached_property
+    def _meaning(self) -> Judgement:
+        return judge(self.after, _OF_MEANING, self.policy, self.before or self.after)
+
+    def result(self, unmutated: Result) -> Result:
+        own = result_of(self.judgement, unmutated.file, sorted(self.checkers), self.after)
+        caught = f"{len(self.changes) - self.survivors} of {len(self.changes)} changes were caught"
+        kept = ("verdict", "findings", "reason", "checkers", "output", "output_line")
+        notes = [*unmutated.notes, caught]
+        return replace(unmutated, notes=notes, **{name: getattr(own, name) for name in kept})
+
+
+def _beyond(mutant: Judgement, original: Judgement) -> list[Finding]:
+    """The errors of rules that the mutant breaks more often than the real output does."""
+    errors = [finding for finding in mutant.findings if finding.severity is Severity.ERROR]
+    more = Counter(finding.rule for finding in errors) - Counter(
+        finding.rule for finding in original.findings if finding.severity is Severity.ERROR
+    )
+    return [finding for finding in errors if finding.rule in more]
+
+
+def _survival(change: Mutation, harm: Finding) -> Finding:
+    instruction = change.instruction
+    becomes = f"becomes: {change.text}\n" if change.text else ""
+    return Finding(
+        RULE,
+        Severity.ERROR,
+        instruction.line,
+        f"no CHECK or ASSERT line fails on a change that {change.what}",
+        (mark(instruction, "changed" if change.text else "dropped"),),
+        fix="check this line, or assert what it is there for",
+        detail=f"{becomes}harm: [{harm.rule}] {harm.message}",
+    )
+
+
+@dataclass
+class _Trial:
+    """The mutation of one RUN line's output."""
+
+    test: LitTest
+    run: Run
+    policy: WaitPolicy
+    tool: ToolRun
+
+    @cached_property
+    def _output(self) -> str:
+        return decode(self.tool.output or b"")
+
+    def subjects(self, names: set[str]) -> Iterable[_Subject]:
+        code = self.test.read(self.run, self.tool)
+        subjects = {
+            name: _Subject(code.original(name), after, changes, self.policy)
+            for name, after in code.outputs.items()
+            if name in names and (changes := list(mutations(after, code.original(name))))
+        }
+        failing = self._failing(self._output)
+        for batch in self._batches(subjects.values()):
+            self._try(batch, subjects, failing)
+        return subjects.values()
+
+    def _batches(self, subjects: Iterable[_Subject]) -> Iterator[dict[str, Mutation]]:
+        """Labels keep each function's checks to itself, and then all can be damaged at once."""
+        source = self.test.source
+        changes = [[(each.after.name, change) for change in each.changes] for each in subjects]
+        prefixes = sorted(self.run.prefixes)
+        if not prefixes or CheckFile(source.text, source.outline, prefixes).is_labelled:
+            return (dict(filter(None, row)) for row in zip_longest(*changes))
+        return ({name: change} for own in changes for name, change in own)
+
+    def _try(
+        self, batch: dict[str, Mutation], subjects: dict[str, _Subject], failing: set[str | None]
+    ) -> None:
+        output = damaged(self._output, batch.values())
+        objections = self._failing(output) - failing
+        if objections - batch.keys():  # not traced to a damaged function
+            for name, change in batch.items() if len(batch) > 1 else ():
+                self._try({name: change}, subjects, failing)
+        elif survivors := batch.keys() - objections:
+            code = self.test.read(self.run, dataclasses.replace(self.tool, output=encode(output)))
+            for name in survivors:
+                subjects[name].add_survivor(batch[name], code.outputs[name])
+
+    def _failing(self, output: str) -> set[str | None]:
+        results = self.test.judge_output(self.run, output)
+        if error := next((r for r in results if r.verdict is Verdict.ERROR), None):
+            raise PycheckError(f"a damaged output cannot be tried: {error.reason}")
+        return {result.function for result in results if result.verdict is not Verdict.PASS}
