@@ -10,6 +10,7 @@ from enum import StrEnum
 from functools import cache
 
 from pycheck.isa.opcodes import Opcode
+from pycheck.isa.pipes import is_lds_dma, is_valu, is_vmem
 from pycheck.isa.targets import Target
 
 
@@ -86,8 +87,6 @@ VECTOR_TRANSLATION, SCALAR_TRANSLATION = Queue("xcnt"), Queue("xcnt", is_ordered
 _SOURCE_READERS = {trait: Queue("vm_vsrc") for trait in ("FLAT", "DS", "other")}
 _VALU_PIPES = {pipe: Queue("va_vdst") for pipe in ("xdl", "trans", "double", "core")}
 
-VECTOR_MEMORY = frozenset({"FLAT", "MUBUF", "MTBUF", "MIMG", "VIMAGE", "VSAMPLE"})
-"""The traits of vector memory instructions."""
 WRITE_BACKS = frozenset({"BUFFER_WBL2", "GLOBAL_WB", "GLOBAL_WBINV"})
 MAX_TENSOR_OPERATIONS = 11
 
@@ -118,7 +117,7 @@ def access_of(opcode: Opcode) -> Access | None:
         return Access.ASYNC
     if "TENSOR_CNT" in traits:
         return Access.TENSOR
-    if traits & VECTOR_MEMORY:
+    if is_vmem(opcode):
         return _vector_access(opcode)
     if "DS" in traits:
         return Access.GDS if is_ordered_gds(opcode) else Access.LDS
@@ -138,7 +137,7 @@ def _vector_access(opcode: Opcode) -> Access | None:
         return _CACHE_OPERATIONS[opcode.base]
     if _UNCOUNTED.match(opcode.name) or "VM_CNT" not in traits:
         return None
-    if is_lds_transfer(opcode):
+    if is_lds_dma(opcode):
         return Access.LOAD
     if "_BVH" in opcode.name:
         return Access.BVH
@@ -173,7 +172,7 @@ def translation_queue(opcode: Opcode, target: Target) -> Queue | None:
         return None
     if "SMRD" in opcode.traits:
         return SCALAR_TRANSLATION if access_of(opcode) else None
-    if opcode.traits & VECTOR_MEMORY and "VM_CNT" in opcode.traits:
+    if is_vmem(opcode) and "VM_CNT" in opcode.traits:
         return VECTOR_TRANSLATION if opcode.traits & {"mayLoad", "mayStore"} else None
     return None
 
@@ -186,7 +185,7 @@ def drains_xcnt(opcode: Opcode) -> bool:
 
 def source_read_queue(opcode: Opcode) -> Queue | None:
     """The vm_vsrc queue, in which a memory operation stays until it has read its VGPRs."""
-    if not opcode.traits & {"DS", *VECTOR_MEMORY}:
+    if not (is_vmem(opcode) or "DS" in opcode.traits):
         return None
     return _SOURCE_READERS[min(opcode.traits & {"FLAT", "DS"}, default="other")]
 
@@ -194,7 +193,7 @@ def source_read_queue(opcode: Opcode) -> Queue | None:
 def valu_queues(opcode: Opcode, target: Target) -> tuple[Queue, ...]:
     """The va_vdst queue, once for each time that the opcode counts."""
     traits = opcode.traits
-    if not is_alu(opcode):
+    if not is_valu(opcode):
         return ()
     is_matrix = traits & {"IsWMMA", "IsSWMMAC"} and not target.has("gfx1250-insts")
     if is_matrix or traits & {"IsDOT", "is_wmma_xdl"}:
@@ -214,18 +213,6 @@ def return_path(opcode: Opcode, queue: Queue, target: Target) -> str:
         return ""  # may bypass the sampler, or not
     access = access_of(opcode)
     return access.value if access in (Access.SAMPLE, Access.BVH) else "load"
-
-
-@cache
-def is_alu(opcode: Opcode) -> bool:
-    """Whether it runs in the vector ALU. LLVM also flags transfers to and from LDS as VALU."""
-    return "VALU" in opcode.traits and not is_lds_transfer(opcode)
-
-
-@cache
-def is_lds_transfer(opcode: Opcode) -> bool:
-    """DMA, async and tensor operations, which move data between memory and LDS."""
-    return "VALU" in opcode.traits and bool(opcode.traits & {"TENSOR_CNT", *VECTOR_MEMORY})
 
 
 @cache

@@ -51,7 +51,7 @@ from pycheck.checks.waits import (
 from pycheck.checks.waits.pending import Pending
 from pycheck.checks.waits.policy import WaitPolicy
 from pycheck.checks.waits.walk import Setup, Step, Steps, Topic, Violation, Walk
-from pycheck.isa import counters
+from pycheck.isa import pipes
 from pycheck.isa.opcodes import Opcode
 from pycheck.program.model import Block, Function, Instruction
 
@@ -145,7 +145,7 @@ def prepare(function: Function, opcodes: set[Opcode], policy: WaitPolicy, **more
         replaying = [modes.values_given(setter, modes.MULTI_GROUP_BIT) for setter in setters]
         settings["has_expert_mode"] = policy.expert_scheduling or {True} in scheduling
         settings["has_single_groups"] = policy.replay == "single" or {False} in replaying
-    settings["has_transfers"] = any(map(counters.is_lds_transfer, opcodes))
+    settings["has_transfers"] = any(map(pipes.is_lds_dma, opcodes))
     settings["has_scalar_aliases"] = function.form == "mir"
     settings["flat_reaches_lds"] = not _splits_workgroups(function)
     steps = _steps_for(**settings | more)

@@ -10,7 +10,7 @@ from pycheck.checks.waits.memory import DMA_FILLS, is_coherent, note
 from pycheck.checks.waits.pending import Fact, Pending, youngest
 from pycheck.checks.waits.waiting import apply_wait, counts_of, is_wait
 from pycheck.checks.waits.walk import LDS_FILLED, Setup, Step, Violation, Walk
-from pycheck.isa import counters
+from pycheck.isa import counters, pipes
 from pycheck.isa.counters import Access, Queue
 from pycheck.isa.opcodes import Opcode
 from pycheck.isa.registers import SGPR_COUNT, VECTOR_UNITS, numbered
@@ -209,6 +209,6 @@ def _following(block: Block | None, start: int) -> Iterator[tuple[Block, Instruc
     while block:
         for index in range(start, len(block.instructions)):
             instruction = block.instructions[index]
-            if "isMeta" not in instruction.opcode.traits and instruction.opcode.name != "BUNDLE":
+            if pipes.is_issued(instruction.opcode):
                 yield block, instruction
         block, start = block.fallthrough, 0

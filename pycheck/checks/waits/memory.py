@@ -11,7 +11,7 @@ from pycheck.checks.waits.replay import scope_of
 from pycheck.checks.waits.rules import WaitRule
 from pycheck.checks.waits.waiting import apply_wait, counts_of, is_wait
 from pycheck.checks.waits.walk import LDS_FILLED, Setup, Step, Violation, Walk
-from pycheck.isa import counters
+from pycheck.isa import counters, pipes
 from pycheck.isa.counters import MAX_TENSOR_OPERATIONS, Access
 from pycheck.isa.opcodes import Opcode
 from pycheck.isa.targets import Target
@@ -69,14 +69,14 @@ def check_steps(opcode: Opcode, setup: Setup) -> Iterator[Step]:
             yield _check_lds_access
     if access is Access.TENSOR:
         yield _check_tensor_depth
-    if "mayStore" in traits and traits & counters.VECTOR_MEMORY and "VM_CNT" in traits:
+    if "mayStore" in traits and pipes.is_vmem(opcode) and "VM_CNT" in traits:
         yield _check_write_backs
         if setup.has_scalar_aliases:
             yield _check_scalar_loads
 
 
 def note_steps(opcode: Opcode, setup: Setup) -> Iterator[Step]:
-    if counters.is_lds_transfer(opcode):
+    if pipes.is_lds_dma(opcode):
         yield _note_transfer
     if "TENSOR_CNT" in opcode.traits:
         yield partial(note, _IS_TENSOR, 1)

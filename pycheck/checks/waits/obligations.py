@@ -17,7 +17,7 @@ from pycheck.checks.waits.policy import DEFAULT_POLICY, WaitPolicy
 from pycheck.checks.waits.promises import STAND_IN, is_observer, marks_reached
 from pycheck.checks.waits.waiting import COMPLETION_COUNTERS, counts_of, is_wait
 from pycheck.checks.waits.walk import Violation
-from pycheck.isa import counters
+from pycheck.isa import counters, pipes
 from pycheck.program.model import Block, Doubt, Function, Instruction
 
 Place = tuple[int, int]
@@ -42,7 +42,7 @@ def check_obligations(
     """Whether what the input's waits, marks and write-backs ensure still holds in the output."""
     promises = _promises(before, after)
     opcodes = {instruction.opcode for instruction in after.instructions()}
-    must_prove = any(map(counters.is_lds_transfer, opcodes)) and _awaits_wait_insertion(before)
+    must_prove = any(map(pipes.is_lds_dma, opcodes)) and _awaits_wait_insertion(before)
     write_backs = [
         item for item in before.instructions() if item.opcode.base in counters.WRITE_BACKS
     ]

@@ -16,7 +16,7 @@ from pycheck.checks.waits.replay import has_replayable
 from pycheck.checks.waits.rules import WaitRule
 from pycheck.checks.waits.waiting import COMPLETION_COUNTERS, counts_of, is_wait
 from pycheck.checks.waits.walk import Setup, Step, Violation, Walk
-from pycheck.isa import counters
+from pycheck.isa import counters, pipes
 from pycheck.isa.counters import VECTOR_TRANSLATION, Access, Queue
 from pycheck.isa.opcodes import Opcode
 from pycheck.isa.targets import Target
@@ -41,7 +41,7 @@ def _kinds(horizon: int) -> Fact:
 @cache
 def is_observer(opcode: Opcode) -> bool:
     """Whether the instruction can show others, or be shown, the order of memory operations."""
-    is_cache_operation = bool(opcode.traits & {"SMRD", *counters.VECTOR_MEMORY})
+    is_cache_operation = "SMRD" in opcode.traits or pipes.is_vmem(opcode)
     return bool(
         counters.access_of(opcode)
         or is_cache_operation
@@ -68,7 +68,7 @@ def check_steps(opcode: Opcode, setup: Setup) -> Iterator[Step]:
 def note_steps(opcode: Opcode, setup: Setup) -> Iterator[Step]:
     if setup.promised_ages and counters.access_of(opcode) and not counters.is_never_awaited(opcode):
         yield _note_kind
-    if setup.marks and counters.is_lds_transfer(opcode):
+    if setup.marks and pipes.is_lds_dma(opcode):
         yield _note_async
     elif setup.marks and counters.access_of(opcode) is Access.ASYNC:
         yield partial(note, _MARKS_SINCE, 1)
@@ -91,7 +91,7 @@ def _note_async(walk: Walk, instruction: Instruction) -> None:
 
 def _is_ordinary(instruction: Instruction, target: Target) -> bool:
     opcode = instruction.opcode
-    is_access = opcode.traits & {"mayLoad", "mayStore"} and not counters.is_lds_transfer(opcode)
+    is_access = opcode.traits & {"mayLoad", "mayStore"} and not pipes.is_lds_dma(opcode)
     return is_end(opcode) or (bool(is_access) and not is_coherent(instruction, target))
 
 

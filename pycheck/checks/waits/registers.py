@@ -14,7 +14,7 @@ from pycheck.checks.waits.issuing import (
 )
 from pycheck.checks.waits.pending import Ages, Fact, union, youngest
 from pycheck.checks.waits.walk import EXPERT, Setup, Step, Violation, Walk
-from pycheck.isa import counters
+from pycheck.isa import pipes
 from pycheck.isa.counters import Queue
 from pycheck.isa.opcodes import Opcode
 from pycheck.isa.registers import SCALAR_UNITS, VGPR_UNITS
@@ -78,7 +78,7 @@ def _undefined(instruction: Instruction) -> int:
 def _check(walk: Walk, instruction: Instruction, reads: int, writes: int) -> None:
     pending = walk.pending
     operation = operation_of(instruction, walk.setup)
-    is_alu = counters.is_alu(instruction.opcode)
+    is_alu = pipes.is_valu(instruction.opcode)
     for queue, fact, ages in pending.facts():
         if not fact.on_write or _is_interlocked(queue, is_alu, pending.modes):
             continue

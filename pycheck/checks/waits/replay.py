@@ -8,7 +8,7 @@ from pycheck.checks.waits.issuing import REPLAYABLE, is_read_modify_write
 from pycheck.checks.waits.pending import Pending, union
 from pycheck.checks.waits.waiting import apply_wait
 from pycheck.checks.waits.walk import MULTI_GROUP, Setup, Step, Violation, Walk
-from pycheck.isa import counters
+from pycheck.isa import counters, pipes
 from pycheck.isa.counters import SCALAR_TRANSLATION, VECTOR_TRANSLATION, Queue
 from pycheck.isa.opcodes import Opcode
 from pycheck.program.model import Instruction
@@ -23,9 +23,9 @@ def scope_of(instruction: Instruction) -> int:
 
 
 def drain_steps(opcode: Opcode, setup: Setup) -> Iterator[Step]:
-    if not setup.target.has("wait-xcnt") or "isMeta" in opcode.traits or opcode.name == "BUNDLE":
+    if not setup.target.has("wait-xcnt") or not pipes.is_issued(opcode):
         return
-    is_memory = counters.translation_queue(opcode, setup.target) or _shares_group(opcode)
+    is_memory = pipes.is_vmem(opcode) or "SMRD" in opcode.traits
     if counters.drains_xcnt(opcode):
         yield _drain
     elif setup.has_single_groups and not is_memory:
@@ -38,11 +38,6 @@ def steps(opcode: Opcode, setup: Setup) -> Iterator[Step]:
     elif counters.translation_queue(opcode, setup.target):
         yield partial(_switch_from, SCALAR_TRANSLATION)
         yield _check_read_modify_write if is_read_modify_write(opcode) else _check_volatile
-
-
-def _shares_group(opcode: Opcode) -> bool:
-    """Vector memory that is not translated is not known to end a group."""
-    return bool(opcode.traits & counters.VECTOR_MEMORY)
 
 
 def _drain(walk: Walk, instruction: Instruction) -> None:
