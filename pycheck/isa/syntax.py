@@ -6,6 +6,7 @@ A dual-issue pair has the mnemonic `v_dual_x::v_dual_y`.
 """
 
 import json
+import re
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
@@ -52,6 +53,18 @@ def forms_of(mnemonic: str, target: Target) -> tuple[Form, ...]:
         if len(entry) == 2 and not forms and _applies(entry[1], target):
             return forms_of(entry[0], target)
     return tuple(sorted(dict.fromkeys(forms), key=lambda form: form.size))
+
+
+@lru_cache(maxsize=8192)
+def is_encodable(opcode_name: str, target: Target) -> bool:
+    """False only for an opcode that has encodings, none of them on this target."""
+    conditions = re.findall(rf" {re.escape(opcode_name)}:\d+:(\d+)", _all_forms())
+    return not conditions or any(_applies(row, target) for row in conditions)
+
+
+@cache
+def _all_forms() -> str:
+    return "\n".join(row for row in table_rows("forms") if not row.startswith("image_"))
 
 
 @cache
