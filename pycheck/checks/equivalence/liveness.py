@@ -1,0 +1,53 @@
+"""Which registers may still be read, worked out from the code and never from MIR's flags.
+
+The answer errs towards live. A vector write leaves the inactive lanes as they were, so it ends
+no register's life, and a call or a return may read anything.
+"""
+
+from pycheck.isa.registers import NAMED, SCALAR_UNITS, SCC
+from pycheck.program.model import Block, Function, Instruction
+
+_EVERYTHING = -1
+_KILLED_BY_A_WRITE = SCALAR_UNITS | SCC.units
+_FLAG_SOURCES = sum(NAMED[name].units for name in ("src_scc", "src_vccz", "src_execz"))
+_READ_ANYTHING = ("MOVREL", "GPR_IDX", "S_SWAPPC", "S_CALL")
+
+
+def live_before(instruction: Instruction, live: int) -> int:
+    code = instruction.opcode
+    if code.base.startswith("S_ENDPGM"):
+        return instruction.uses
+    if code.traits & {"isCall", "isReturn"} or any(word in code.base for word in _READ_ANYTHING):
+        return _EVERYTHING
+    killed = 0 if code.base.startswith(("S_CMOV", "KILL")) else instruction.defs
+    return live & ~(killed & _KILLED_BY_A_WRITE) | instruction.uses | _aliases(instruction)
+
+
+def _aliases(instruction: Instruction) -> int:
+    """`src_scc` and its like read other registers."""
+    return _KILLED_BY_A_WRITE if instruction.uses & _FLAG_SOURCES else 0
+
+
+class Liveness:
+    def __init__(self, function: Function) -> None:
+        self.at_start = dict.fromkeys(function.blocks, 0)
+        pending = dict.fromkeys(function.blocks)
+        while pending:
+            block, _ = pending.popitem()
+            live = self.at_end(block)
+            for instruction in reversed(block.instructions):
+                live = live_before(instruction, live)
+            if live != self.at_start[block]:
+                self.at_start[block] = live
+                pending |= dict.fromkeys(block.predecessors)
+
+    def at_end(self, block: Block) -> int:
+        live = 0 if block.fallthrough or _ends_with_jump(block) else _EVERYTHING
+        for successor in block.successors:
+            live |= self.at_start[successor]
+        return live
+
+
+def _ends_with_jump(block: Block) -> bool:
+    last = block.instructions[-1] if block.instructions else None
+    return bool(last and block.successors and "isBarrier" in last.opcode.traits)

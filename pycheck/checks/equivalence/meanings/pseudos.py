@@ -1,0 +1,237 @@
+"""Copies, and the pseudo-instructions that later passes expand."""
+
+from collections.abc import Callable
+
+from pycheck.checks.equivalence.machine.registers import is_vector
+from pycheck.checks.equivalence.machine.state import Machine, UnsupportedError
+from pycheck.checks.equivalence.machine.version import INDEXING_BIT
+from pycheck.checks.equivalence.meanings import scalar
+from pycheck.checks.equivalence.terms import (
+    FALSE,
+    TRUE,
+    Term,
+    concat,
+    const,
+    equal,
+    extend,
+    ite,
+    lane_bit,
+    replace,
+    variable,
+)
+from pycheck.isa.registers import M0, MODE, SCC, Register
+from pycheck.program.mir.registers import subregister
+from pycheck.program.model import Operand
+
+_INDEXED_SOURCE, _INDEXED_DESTINATION = 1, 8
+
+
+def _destination(machine: Machine) -> Register:
+    register = machine.instruction.operands[0].register
+    if not register:
+        raise UnsupportedError(f"{machine.instruction.opcode.name} writes no register")
+    return register
+
+
+def _read_for(machine: Machine, register: Register, operand: Operand, width: int) -> Term:
+    return machine.read(operand, width, machine.active if is_vector(register) else TRUE)
+
+
+def _copy(machine: Machine) -> None:
+    register, source = _destination(machine), machine.instruction.operands[1]
+    if register is SCC:
+        machine.set_scc(~equal(machine.read(source), 0))
+    else:
+        machine.write(register, _read_for(machine, register, source, register.bits))
+
+
+def _kill(machine: Machine) -> None:
+    """It emits no code. For a virtual register it is what remains of a copy."""
+    operands = machine.instruction.operands
+    first = operands[0].register if len(operands) > 1 else None
+    if first and first.is_virtual and "def" in operands[0].flags:
+        _copy(machine)
+
+
+def _implicit_def(machine: Machine) -> None:
+    """Any value, but the same in both versions: tests use it to stand for an input."""
+    register, version = _destination(machine), machine.version
+    width = 1 if register is SCC else register.bits
+    value = variable(machine.new_name(f"implicit-def {register}"), width, is_vector(register))
+    if register.name in version.dropped:
+        value = version.left_open(value)
+    machine.write(register, extend(value, register.bits), TRUE if register.is_virtual else None)
+
+
+def _part(register: Register, index: Operand) -> Register:
+    if not index.text.startswith("%subreg."):
+        raise UnsupportedError("a subregister index given as a number")
+    return subregister(register, index.text.removeprefix("%subreg."))
+
+
+def _sequence(machine: Machine) -> None:
+    register, (_, *operands) = _destination(machine), machine.instruction.operands
+    explicit = [operand for operand in operands if "implicit" not in operand.flags]
+    for source, index in zip(explicit[::2], explicit[1::2], strict=False):
+        part = _part(register, index)
+        machine.write(part, _read_for(machine, part, source, part.bits))
+
+
+def _insert(machine: Machine) -> None:
+    _copy(machine)
+    source, index = machine.instruction.operands[2:4]
+    part = _part(_destination(machine), index)
+    machine.write(part, _read_for(machine, part, source, part.bits))
+
+
+def _set_inactive(machine: Machine) -> None:
+    if "src2" not in machine.instruction.roles:
+        values = (machine.source(role, 32) for role in ("src0", "src1"))
+        machine.write(_destination(machine), ite(machine.active, *values), TRUE)
+        return
+    was_active = lane_bit(machine.source("src2", machine.wave_size))
+    values = (machine.source(role, 32, machine.active) for role in ("src0", "src1"))
+    machine.write(_destination(machine), ite(was_active, *values))
+
+
+def _enter_whole_wave(machine: Machine) -> None:
+    machine.write(_destination(machine), machine.exec)
+    machine.write(machine.exec_register, const(-1, machine.wave_size))
+
+
+def _enter_strict_wave(machine: Machine) -> None:
+    _enter_whole_wave(machine)
+    machine.set_scc(TRUE)
+
+
+def _enter_whole_quads(machine: Machine) -> None:
+    quads = scalar.whole_quads(machine.exec)
+    machine.write(_destination(machine), machine.exec)
+    machine.write(machine.exec_register, quads)
+    machine.set_scc(~equal(quads, 0))
+
+
+def _program_counter(is_sign_extended: bool = True) -> Term:
+    """Code moves, so this is one value throughout; relocations are read relative to it."""
+    return extend(variable("pc", 48), 64, is_sign_extended)
+
+
+def _get_pc(machine: Machine) -> None:
+    target = machine.target
+    zero_extends = target.generation == 12 and not target.has("gfx1250-insts")
+    is_pseudo = machine.instruction.opcode.name.endswith("_pseudo")
+    machine.write(_destination(machine), _program_counter(is_pseudo or not zero_extends))
+
+
+def _relative_address(machine: Machine) -> None:
+    roles = [role.name for role in machine.instruction.opcode.roles[1:]]
+    parts = [machine.source(role, 64 // len(roles)) for role in roles]
+    machine.write(_destination(machine), _program_counter() + concat(*parts))
+
+
+def _index_on(machine: Machine, index: Term, operands: int) -> None:
+    m0 = replace(machine.registers.read(M0), 0, index[:8])
+    machine.write(M0, replace(m0, 12, const(operands, 4)))
+    machine.write(MODE, replace(machine.mode, INDEXING_BIT, TRUE))
+
+
+def _index_off(machine: Machine) -> None:
+    machine.write(MODE, replace(machine.mode, INDEXING_BIT, FALSE))
+
+
+def _index(machine: Machine, operand_bit: int) -> Term:
+    """What is added to a register's number: M0 always for MOVREL, else if the mode says so."""
+    m0 = machine.registers.read(M0)
+    if "MOVREL" in machine.instruction.opcode.name:
+        return m0
+    is_on = machine.mode[INDEXING_BIT] & ~equal(m0[12:16] & operand_bit, 0)
+    return ite(is_on, extend(m0[:8], 32), const(0))
+
+
+def _tuple_around(machine: Machine, first: Register | None) -> range:
+    """MIR lists the whole tuple that an index may reach."""
+    for operand in machine.instruction.operands if first else ():
+        whole = operand.register
+        if first and whole and "implicit" in operand.flags and whole.units & first.units:
+            return range(first.dwords.start, whole.dwords.stop)
+    raise UnsupportedError("an indexed register whose range is not known")
+
+
+def _read_indexed(machine: Machine, dwords: range) -> None:
+    register, index = _destination(machine), _index(machine, _INDEXED_SOURCE)
+    count = register.bits // 32
+    value = machine.version.left_open(variable("a register out of range", register.bits))
+    for step, dword in enumerate(dwords[: len(dwords) - count + 1]):
+        element = concat(*(machine.registers[dword + part] for part in range(count)))
+        value = ite(equal(index, step), element, value)
+    machine.write(register, value)
+
+
+def _write_indexed(machine: Machine, dwords: range, source: Operand, width: int) -> None:
+    index, has_lanes = (
+        _index(machine, _INDEXED_DESTINATION),
+        machine.version.holds_lanes(dwords.start),
+    )
+    active = machine.active if has_lanes else TRUE
+    value = machine.read(source, width, active)
+    for step, dword in enumerate(dwords):
+        machine.registers.write(2 * dword, value, active & equal(index, step))
+
+
+def _move_from(machine: Machine) -> None:
+    _read_indexed(machine, _tuple_around(machine, machine.operand("src0").register))
+
+
+def _move_to(machine: Machine) -> None:
+    first = _destination(machine)
+    _write_indexed(machine, _tuple_around(machine, first), machine.operand("src0"), first.bits)
+
+
+def _element_range(machine: Machine, whole: Register | None) -> range:
+    # LLVM numbers the indices hi16, lo16, sub0, and then each subN with its two halves.
+    if not whole or machine.instruction.immediate("subreg") != 3:
+        raise UnsupportedError("an indexed access from the middle of a tuple")
+    return whole.dwords
+
+
+def indexed_pseudo(machine: Machine) -> None:
+    instruction = machine.instruction
+    name, reads = instruction.opcode.name, "_READ_" in instruction.opcode.name
+    if "GPR_IDX" in name:
+        operands = _INDEXED_SOURCE if reads else _INDEXED_DESTINATION
+        _index_on(machine, machine.source("idx", 32), operands)
+    dwords = _element_range(machine, instruction.operands[1].register)
+    if reads:
+        _read_indexed(machine, dwords)
+    else:
+        _copy(machine)
+        whole = _element_range(machine, _destination(machine))
+        _write_indexed(machine, whole, machine.operand("val"), 64 if "_B64_" in name else 32)
+    if "GPR_IDX" in name:
+        _index_off(machine)
+
+
+PSEUDOS: dict[str, Callable[[Machine], None]] = {
+    **dict.fromkeys(("COPY", "WWM_COPY", "AV_MOV_B32_IMM_PSEUDO", "AV_MOV_B64_IMM_PSEUDO"), _copy),
+    **dict.fromkeys(("EXIT_STRICT_WWM", "EXIT_STRICT_WQM"), _copy),
+    "KILL": _kill,
+    "IMPLICIT_DEF": _implicit_def,
+    "REG_SEQUENCE": _sequence,
+    "INSERT_SUBREG": _insert,
+    "V_SET_INACTIVE_B32": _set_inactive,
+    "SI_WHOLE_WAVE_FUNC_SETUP": _enter_whole_wave,
+    "ENTER_STRICT_WWM": _enter_strict_wave,
+    "ENTER_STRICT_WQM": _enter_whole_quads,
+    "S_GETPC_B64": _get_pc,
+    **dict.fromkeys(("SI_PC_ADD_REL_OFFSET", "SI_PC_ADD_REL_OFFSET64"), _relative_address),
+    "S_SET_GPR_IDX_ON": lambda machine: _index_on(
+        machine, machine.source("src0", 32), machine.instruction.immediate("src1")
+    ),
+    "S_SET_GPR_IDX_OFF": _index_off,
+    **dict.fromkeys(
+        ("S_MOVRELS_B32", "S_MOVRELS_B64", "V_MOVRELS_B32", "V_MOV_B32_indirect_read"), _move_from
+    ),
+    **dict.fromkeys(
+        ("S_MOVRELD_B32", "S_MOVRELD_B64", "V_MOVRELD_B32", "V_MOV_B32_indirect_write"), _move_to
+    ),
+}

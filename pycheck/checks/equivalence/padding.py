@@ -1,0 +1,116 @@
+"""Takes out what has no bearing on meaning, and tells which instructions are the same."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+from functools import cache
+
+from pycheck.checks.equivalence.machine.version import Code
+from pycheck.isa.opcodes import Opcode
+from pycheck.program.model import Block, Function, Instruction, Kind, Operand
+
+_PAD = re.compile(
+    r"S_WAIT(?!_EVENT).*|V_NOP|S_DELAY_ALU|S_CLAUSE|S_SETPRIO|S_SET_VGPR_MSB|S_CODE_END|BUNDLE"
+    r"|S_INST_PREFETCH|S_VERSION"
+)
+_MEANINGFUL_META = ("IMPLICIT_DEF", "KILL")
+_HARMLESS_EXTRAS = ("GLOBAL_WB", "S_DCACHE_WB", "DS_NOP", "GLOBAL_PREFETCH_B8", "V_PIPEFLUSH")
+_REPLAY_MODE, _SCHEDULING_MODE = 1 | 25 << 6, 26
+_DEALLOCATE_VGPRS = 3
+_RELOCATION = re.compile(r"(.*(?:rel32|rel64|rel)\b.*?)\s*([-+]\s*\d+)?")
+
+
+@cache
+def _is_pad(code: Opcode) -> bool:
+    if "isMeta" in code.traits:
+        return code.name not in _MEANINGFUL_META
+    return bool(_PAD.fullmatch(code.base))
+
+
+def _is_dropped(instruction: Instruction) -> bool:
+    code = instruction.opcode
+    return _is_pad(code) or (code.base == "S_NOP" and not instruction.defs | instruction.uses)
+
+
+def _may_be_added(instruction: Instruction, following: list[Instruction]) -> bool:
+    """Adding one of these is harmless, though removing one is not."""
+    base = instruction.opcode.base
+    if base == "S_SETREG_IMM32_B32":
+        field = instruction.immediate("simm16")
+        return field == _REPLAY_MODE or field & 63 == _SCHEDULING_MODE
+    if base in ("S_SENDMSG", "S_ALLOC_VGPR"):
+        frees = instruction.operands[0].value == (_DEALLOCATE_VGPRS if base == "S_SENDMSG" else 0)
+        return frees and bool(following) and following[0].opcode.base.startswith("S_ENDPGM")
+    return base in _HARMLESS_EXTRAS
+
+
+def signature(instruction: Instruction) -> Hashable:
+    """Equal for two instructions only if they do the same."""
+    is_open_ended = not instruction.roles or "variadic" in instruction.opcode.traits
+    if is_open_ended or "SDWA" in instruction.opcode.traits:
+        listed = tuple(_essence(operand) for operand in instruction.operands)
+    else:
+        listed = ()
+    return (
+        instruction.opcode,
+        instruction.defs,
+        instruction.uses,
+        frozenset((role, _essence(operand)) for role, operand in instruction.roles.items()),
+        listed,
+        tuple(("volatile" in access.flags, access.orderings) for access in instruction.memory),
+    )
+
+
+def _essence(operand: Operand) -> Hashable:
+    if operand.register:
+        return operand.register.first_unit, operand.register.bits
+    if operand.kind is Kind.IMMEDIATE:
+        return operand.value
+    return (operand.kind, operand.value) if operand.kind is Kind.FRAME_INDEX else operand.text
+
+
+def without_padding(before: Function, after: Function) -> tuple[Code, Code]:
+    old, new = (
+        {block: list(_stripped(block)) for block in each.blocks} for each in (before, after)
+    )
+    extras = list(_extras(new))
+    surplus = Counter(signature(each) for _, each in extras)
+    surplus -= Counter(signature(each) for _, each in _extras(old))
+    for block, instruction in extras:
+        if surplus[key := signature(instruction)]:
+            surplus[key] -= 1
+            new[block].remove(instruction)
+    return old, new
+
+
+def _extras(code: Code) -> Iterator[tuple[Block, Instruction]]:
+    for block, instructions in code.items():
+        for index, instruction in enumerate(instructions):
+            if _may_be_added(instruction, instructions[index + 1 : index + 2]):
+                yield block, instruction
+
+
+def _stripped(block: Block) -> Iterator[Instruction]:
+    past_pc = None
+    for instruction in block.instructions:
+        if past_pc is not None and "isMeta" not in instruction.opcode.traits:
+            has_symbol = any(operand.kind is Kind.SYMBOL for operand in instruction.operands)
+            instruction = _anchored(instruction, past_pc + 4) if has_symbol else instruction
+            past_pc += 4 * (1 + has_symbol) * (instruction.opcode.base != "BUNDLE")
+        if instruction.opcode.base == "S_GETPC_B64":
+            past_pc = 0
+        elif instruction.opcode.base.startswith("SI_PC_ADD_REL_OFFSET"):
+            instruction = _anchored(instruction, 0)
+        if not _is_dropped(instruction):
+            yield instruction
+
+
+def _anchored(instruction: Instruction, distance: int) -> Instruction:
+    """A relocation counts from its own place, so a pad after S_GETPC changes its addend."""
+    roles = dict(instruction.roles)
+    for role, operand in instruction.roles.items():
+        if operand.kind is Kind.SYMBOL and (match := _RELOCATION.fullmatch(operand.text)):
+            addend = int((match[2] or "0").replace(" ", "")) - distance
+            roles[role] = replace(operand, text=f"{match[1]}{addend:+}")
+    return replace(instruction, roles=roles)

@@ -1,0 +1,1 @@
+"""From two versions to a verdict: paths, claims, and the ways of deciding a claim."""

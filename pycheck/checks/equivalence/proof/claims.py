@@ -1,0 +1,97 @@
+"""What must hold for a run of both versions to look the same from outside."""
+
+from collections.abc import Iterator, Mapping
+from itertools import zip_longest
+
+from pycheck.checks.equivalence import rules
+from pycheck.checks.equivalence.machine.memory import Memory, Space, Store
+from pycheck.checks.equivalence.machine.state import Event, UnsupportedError
+from pycheck.checks.equivalence.proof.claim import Claim
+from pycheck.checks.equivalence.proof.observed import register_claims
+from pycheck.checks.equivalence.proof.pair import Pair
+from pycheck.checks.equivalence.proof.paths import Run
+from pycheck.checks.equivalence.proof.structural import is_evident
+from pycheck.checks.equivalence.terms import FALSE, TRUE, Term, extend
+
+
+def claims_of(pair: Pair, run: Run) -> Iterator[Claim]:
+    """In the order in which an observer would meet them."""
+    for first, second in zip_longest(run.before.events, run.after.events):
+        if not (first and second) or first.name != second.name:
+            yield from _divergence(first, second)
+            return
+        yield from _value_claims(first, second)
+        yield from memory_claims(first.fenced, second.fenced, run.facts)
+        if first.registers is not None:
+            yield from register_claims(pair, first, second)
+    yield from memory_claims(run.before.memories, run.after.memories, run.facts)
+
+
+def _divergence(first: Event | None, second: Event | None) -> Iterator[Claim]:
+    """The path must be impossible. The first claim finds inputs on which the difference shows."""
+    names = [event.name if event else "nothing more" for event in (first, second)]
+    what = f"the first version comes to {names[0]} where the second comes to {names[1]}"
+    sites = (first.instruction if first else None, second.instruction if second else None)
+    shows = (first.active if first else TRUE) & (second.active if second else TRUE)
+    yield Claim(rules.EFFECT, what, TRUE, FALSE, shows, sites=sites, has_values=False)
+    yield Claim(rules.EFFECT, what, TRUE, FALSE, can_refute=False)
+
+
+def _value_claims(first: Event, second: Event) -> Iterator[Claim]:
+    sites = (first.instruction, second.instruction)
+    is_exit = first.registers is not None
+    rule = rules.REGISTER if is_exit else rules.EFFECT
+    for label in {**first.values, **second.values}:
+        old, new = first.values.get(label), second.values.get(label)
+        if old is new:
+            continue
+        if old and new and old.width == new.width:
+            where = TRUE if label == "exec" else first.active
+            units = first.instruction.uses | second.instruction.uses
+            yield Claim(
+                rule,
+                f"{label} at {first.name}",
+                old,
+                new,
+                where,
+                sites=sites,
+                units=-1 if is_exit else units,
+            )
+        elif (only := old or new) and only.value is not None and not (old and new):
+            old, new = (extend(each or FALSE, only.width) for each in (old, new))
+            yield Claim(rule, f"{label} of {first.name}", old, new, first.active, sites=sites)
+        else:
+            raise UnsupportedError(f"{first.name} has changed its form", second.instruction)
+
+
+def memory_claims(
+    before: Mapping[Space, Memory], after: Mapping[Space, Memory], facts: Term
+) -> Iterator[Claim]:
+    """Each place that either version stores to must read back the same."""
+    if before.keys() != after.keys():
+        raise UnsupportedError("an access is ordered in one version only")
+    for space, old in before.items():
+        new = after[space]
+        if len(old.stores) == len(new.stores) and all(
+            _is_same(*stores, facts) for stores in zip(old.stores, new.stores, strict=True)
+        ):
+            continue
+        places = {(*store[:3], store.size): store for store in (*old.stores, *new.stores)}
+        for (active, base, offset, size), store in places.items():
+            first, second = (
+                memory.read(base, offset, size, active, store.instruction) for memory in (old, new)
+            )
+            address = (space, base + offset)
+            yield Claim(rules.MEMORY, f"{space} memory", first, second, active, address=address)
+
+
+def _is_same(old: Store, new: Store, facts: Term) -> bool:
+    if old[:4] == new[:4]:
+        return True
+    where = facts & old.active
+    return (
+        old.size == new.size
+        and where is facts & new.active
+        and is_evident(where, old.base + old.offset, new.base + new.offset)
+        and is_evident(where, old.data, new.data)
+    )
