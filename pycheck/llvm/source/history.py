@@ -46,8 +46,23 @@ class History:
             self.repository.run("rev-list", "--full-history", f"{old}..{new}", "--", path).split()
         )
 
+    def bisect_ends(self) -> tuple[str, str] | None:
+        """An old commit and the new one of the `git bisect` that is going on, if one is."""
+        terms = self.repository.git_dir / "BISECT_TERMS"
+        if not terms.is_file():
+            return None
+        new_term, old_term = terms.read_text().split()
+        new = self.repository.find(f"refs/bisect/{new_term}")
+        olds = self.repository.run("rev-parse", f"--glob=refs/bisect/{old_term}-*").split()
+        return (olds[0], new) if olds and new else None
+
     def show(self, commit: str, layout: str) -> str:
         return self.repository.run("log", "-1", f"--format={layout}", commit, "--").strip()
+
+    def describe(self, commit: str) -> str:
+        """Its author, date, message and files."""
+        shown = ("--format=medium", "--stat=100,80,20", "--no-color", "--no-decorate")
+        return self.repository.run("show", *shown, commit, "--").rstrip()
 
     def title(self, commit: str) -> str:
         return f"{commit[:12]} {self.show(commit, '%s')}"

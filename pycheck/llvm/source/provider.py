@@ -42,9 +42,7 @@ class SourcePin(Pin, frozen=True, kw_only=True):
             raise ValueError("'repository' and 'commit' go together")
 
     def install(self, config: Config) -> Installation:
-        suites = (config.root / suite for suite in config.suites)
-        tests = (file for suite in suites for file in suite.rglob("*.*") if file.is_file())
-        builder = Builder(config, tools_for(tests))
+        builder = Builder(config, tools_for(config.root / suite for suite in config.suites))
         self.configure(builder)
         build = builder.build(self.snapshot(builder), self.name)
         return Installation(build.bin, build.locked, build.origin)

@@ -30,6 +30,10 @@ _LANDMARK = "llvm/lib/Target/AMDGPU/CMakeLists.txt"
 _USUAL_FOLDERS = ("", "external/llvm-project/", "llvm-project/", "third_party/llvm-project/")
 
 
+class NoSourceError(PycheckError):
+    """A commit does not hold LLVM, as on a side branch that was merged into a subfolder."""
+
+
 def is_build_input(path: str) -> bool:
     """Whether a file can affect the tools of an AMDGPU-only build."""
     if _OTHER_TARGET.match(path):
@@ -110,7 +114,7 @@ def commit_snapshot(repository: Repository, commit: str, subfolder: str | None =
     subfolder = "".join(f"{part}/" for part in PurePosixPath(subfolder).parts)
     tree = repository.find(f"{commit}:{subfolder}")
     if not tree or not repository.find(f"{tree}:{_LANDMARK}"):
-        raise PycheckError(
+        raise NoSourceError(
             f"commit {commit[:12]} has no {subfolder}{_LANDMARK};"
             " if LLVM is a submodule, name the submodule as the repository"
         )

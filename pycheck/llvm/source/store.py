@@ -10,8 +10,8 @@ from filelock import FileLock, Timeout
 
 from pycheck.base.config import user_cache
 
-# How many folders of each kind are kept. A build takes about 100 MB, and a table up to 50.
-_LIMITS = {"builds": 32, "tables": 150, "objects": 2000, "tests": 100}
+# How many folders of each kind are kept. A build takes about 150 MB, and a set of 25 tables 400.
+_LIMITS = {"builds": 32, "tables": 80, "objects": 2000, "tests": 100}
 
 
 def source_home() -> Path:

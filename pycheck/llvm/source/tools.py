@@ -13,9 +13,10 @@ _RUN_LINE = re.compile(r"\bRUN:.*|\.tool\(.*")
 _ALIASES = {"llvm-readelf": "llvm-readobj"}
 
 
-def tools_for(tests: Iterable[Path]) -> tuple[str, ...]:
+def tools_for(paths: Iterable[Path]) -> tuple[str, ...]:
+    """The paths are tests, or folders of them."""
     tools = {"llc"}
-    for test in tests:
+    for test in (file for path in paths for file in (path, *path.rglob("*")) if file.is_file()):
         try:
             tools.update(_TOOL.findall("\n".join(_RUN_LINE.findall(read_text(test)))))
         except InputError:

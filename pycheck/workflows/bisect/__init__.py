@@ -1,0 +1,1 @@
+"""Finding the build or commit at which a verdict changes."""

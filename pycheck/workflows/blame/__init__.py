@@ -1,0 +1,1 @@
+"""Naming the pass after which a fault first stands."""

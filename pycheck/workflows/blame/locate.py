@@ -1,0 +1,139 @@
+"""Finding the pass that answers for a function's first fault.
+
+A hazard, a missing wait or an illegal instruction counts only if it stands in the final code.
+It is traced back, but not past the pass that should have prevented it: before that one, it is no
+fault. A change of meaning, or a lost obligation, counts at the pass that made it.
+"""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from pycheck.base.errors import PycheckError
+from pycheck.base.results import Finding, Result, Severity
+from pycheck.checks.catalogue import judge, rules_of
+from pycheck.checks.rule import Judgement
+from pycheck.checks.waits import WaitPolicy
+from pycheck.llvm.spelling import pass_name
+from pycheck.program.mir import read_mir
+from pycheck.program.model import Doubt, Function
+from pycheck.suite.verification import owners_of, result_of
+from pycheck.workflows.blame.pipeline import Pipeline, Stage
+
+
+@dataclass(frozen=True)
+class Culprit:
+    stage: Stage
+    result: Result
+    """The function after that stage, with the findings that the stage answers for."""
+    was_there: bool = False
+    """The fault stood before the pass, which should have removed it."""
+
+
+@dataclass
+class Inquiry:
+    pipeline: Pipeline
+    file: str
+    checkers: Collection[str]
+    policy: WaitPolicy
+    rule: str | None = None
+    not_compared: set[Stage] = field(default_factory=set)
+    """Passes before frame lowering whose input and output could not be compared."""
+    _programs: dict[str, dict[str, Function]] = field(default_factory=dict)
+
+    @cached_property
+    def functions(self) -> dict[str, Function]:
+        """As the last pass leaves them."""
+        dumps = map(self.pipeline.after, reversed(self.pipeline.stages))
+        if not (found := self._read(next(filter(None, dumps), None))):
+            raise PycheckError(f"{self.file} defines no function")
+        return found
+
+    def _read(self, dump: str | None) -> dict[str, Function]:
+        if dump is None:
+            return {}
+        if dump not in self._programs:
+            program = read_mir(dump, f"the MIR of {self.file}", self.pipeline.invocation.target)
+            self._programs[dump] = {function.name: function for function in program.functions}
+        return self._programs[dump]
+
+    @cached_property
+    def _alone(self) -> list[str]:
+        """The checkers that judge one version of a function."""
+        return [name for name in self.checkers if name != "equivalence"]
+
+    def _faults(self, judgement: Judgement) -> list[Finding]:
+        errors = (one for one in judgement.findings if one.severity is Severity.ERROR)
+        return [finding for finding in errors if self.rule in (None, finding.rule)]
+
+    def examine(self, name: str) -> Culprit | Result:
+        """The earliest culprit, or the verdict on a function that has none."""
+        final = self.functions[name]
+        judgement = judge(final, self._alone, self.policy)
+        rules = dict.fromkeys(finding.rule for finding in self._faults(judgement))
+        culprits = [culprit for rule in rules if (culprit := self._trace(name, rule))]
+        first = min(culprits, key=lambda culprit: culprit.stage.place, default=None)
+        for stage, before, after in self._changes(name, until=first.stage if first else None):
+            compared = self._compare(before, after)
+            if faults := self._faults(compared):
+                return Culprit(stage, self._result(faults, after, before))
+            if compared.doubts and stage.place < self._frame_lowering:
+                self.not_compared.add(stage)
+            elif compared.doubts:
+                judgement.doubts.append(Doubt(None, f"at {stage}: {compared.doubts[0].message}"))
+        return first or result_of(
+            Judgement(doubts=judgement.doubts), self.file, [*self.checkers], final
+        )
+
+    @cached_property
+    def _frame_lowering(self) -> int:
+        name = pass_name(self.pipeline.build, "prologepilog")
+        return next((stage.place for stage in self.pipeline.stages if stage.name == name), 0)
+
+    def _compare(self, before: Function, after: Function) -> Judgement:
+        checkers = {"obligations"} if "waits" in self.checkers else set()
+        return judge(after, checkers | {"equivalence"} & {*self.checkers}, self.policy, before)
+
+    def _changes(
+        self, name: str, until: Stage | None
+    ) -> Iterator[tuple[Stage, Function, Function]]:
+        pipeline = self.pipeline
+        before = (
+            self._read(pipeline.before(pipeline.stages[0])).get(name) if pipeline.is_mir else None
+        )
+        for stage in pipeline.changing(name):
+            if until and stage.place >= until.place:
+                return
+            after = self._read(pipeline.after(stage)).get(name)
+            if before and after:
+                yield stage, before, after
+            before = after
+
+    def _trace(self, name: str, rule: str) -> Culprit | None:
+        """None if no pass that was run answers for it."""
+        pipeline = self.pipeline
+        rules = (one for checker in self._alone for one in rules_of(checker) if one.name == rule)
+        owners = [owner for one in rules for owner in owners_of(one, pipeline.build)]
+        owner = next((s for s in reversed(pipeline.stages) if s.name in owners), None)
+        later = [s for s in pipeline.changing(name) if owner is None or s.place > owner.place]
+        blamed = None
+        for stage in reversed([owner, *later] if owner else later):
+            if after := self._read(pipeline.after(stage)).get(name):
+                if not (faults := self._standing(after, rule)):
+                    break
+                blamed = stage, after, faults
+        if blamed is None:
+            return None
+        stage, after, faults = blamed
+        before = self._read(pipeline.before(stage)).get(name)
+        was_there = bool(before and self._standing(before, rule))
+        if was_there and stage != owner:
+            return None
+        return Culprit(stage, self._result(faults, after, before), was_there)
+
+    def _standing(self, function: Function, rule: str) -> list[Finding]:
+        checkers = [c for c in self._alone if any(one.name == rule for one in rules_of(c))]
+        return [f for f in self._faults(judge(function, checkers, self.policy)) if f.rule == rule]
+
+    def _result(self, faults: list[Finding], after: Function, before: Function | None) -> Result:
+        return result_of(Judgement(faults), self.file, [*self.checkers], after, before)

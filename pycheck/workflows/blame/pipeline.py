@@ -1,0 +1,149 @@
+"""One run of `llc`, seen pass by pass: which passes change a function, and its code after each."""
+
+import re
+import shlex
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from pycheck.base.errors import PycheckError
+from pycheck.llvm.builds import Build
+from pycheck.llvm.invocation import Invocation, parse_invocation
+from pycheck.llvm.pipeline import complaint, reprint, verifier_complaints
+from pycheck.llvm.process import Completed, run_tool
+
+_TARGET_OR_BOUND = re.compile(r"--?(mtriple|mcpu|mattr|run-pass|(start|stop)-\w+)=")
+_AFTER = re.compile(r"^\*\*\* IR Dump After .*\((\S+)\) on (.*?)( omitted .*)? \*\*\*$", re.M)
+_BEFORE = re.compile(r"^(?:[#;] )?\*\*\* IR Dump Before .*\((\S+)\) \*\*\*", re.M)
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    instance: int = 0
+    """How often the pipeline has run that pass before."""
+    place: int = field(default=0, compare=False)
+
+    def __str__(self) -> str:
+        return f"{self.name} (its run number {self.instance + 1})" if self.instance else self.name
+
+
+def _numbered(names: list[str]) -> list[Stage]:
+    earlier: Counter[str] = Counter()
+    stages = []
+    for place, name in enumerate(names):
+        stages.append(Stage(name, earlier[name], place))
+        earlier[name] += 1
+    return stages
+
+
+@dataclass
+class Pipeline:
+    build: Build
+    argv: list[str]
+    text: str
+    is_mir: bool
+    timeout: float
+    _dumps: dict[tuple[str, Stage], str | None] = field(default_factory=dict)
+
+    @cached_property
+    def invocation(self) -> Invocation:
+        return parse_invocation(self.argv)
+
+    @property
+    def other_flags(self) -> list[str]:
+        """Those that name neither the target nor the passes to run."""
+        return [word for word in self.argv if not _TARGET_OR_BOUND.match(word)]
+
+    def command(self, file: str, stage: Stage | None = None) -> str:
+        """For a user to paste: prints the code after that stage, or runs to the end."""
+        argv = self._cut("after", stage) if stage else [*self.argv, "-verify-machineinstrs"]
+        return shlex.join([str(self.build.tool("llc")), *argv, file, "-o", "-"])
+
+    def _llc(self, *argv: str) -> Completed:
+        command = [self.build.tool("llc"), *argv, "-x=mir" if self.is_mir else "-x=ir", "-o", "-"]
+        return run_tool(command, input=self.text, timeout=self.timeout)
+
+    @cached_property
+    def run(self) -> Completed:
+        return self._llc(*self.argv, "-verify-machineinstrs", "-print-changed")
+
+    @cached_property
+    def _passes(self) -> dict[str, list[tuple[str, bool]]]:
+        """By function: each machine pass, and whether it changed the code."""
+        passes: dict[str, list[tuple[str, bool]]] = {}
+        for name, function, omitted in _AFTER.findall(self.run.stderr):
+            if self._is_stage(name):
+                passes.setdefault(function, []).append((name, not omitted))
+        return passes
+
+    def _is_stage(self, name: str) -> bool:
+        """Named passes are run with the analyses that they ask for, which are not."""
+        named = self.invocation.named_passes
+        return name in named if named else name != "machineverifier"
+
+    @cached_property
+    def stages(self) -> list[Stage]:
+        return _numbered([name for name, _ in max(self._passes.values(), key=len, default=[])])
+
+    def changing(self, function: str) -> list[Stage]:
+        """All stages for a function whose own are not known."""
+        own = self._passes.get(function)
+        if own is None:
+            return self.stages
+        return [stage for stage, (_, changed) in zip(self.stages, own, strict=False) if changed]
+
+    @cached_property
+    def failure(self) -> Completed:
+        """A run that failed, with no dumps in what it said."""
+        return self._llc(*self.argv, "-verify-machineinstrs")
+
+    def failing_stage(self) -> tuple[Stage | None, str | None]:
+        """The pass that crashed or left code that does not verify, and the function."""
+        said = self.failure.stderr
+        names = [*verifier_complaints(said), *re.findall(r"on function '@\"?([^'\"]*)", said)]
+        only = [f"-filter-print-funcs={name}" for name in names[:1]]
+        trace = self._llc(*self.argv, "-verify-machineinstrs", "-print-before-all", *only).stderr
+        stages = _numbered([name for name in _BEFORE.findall(trace) if self._is_stage(name)])
+        return (stages[-1] if stages else None), (names[0] if names else None)
+
+    def after(self, stage: Stage) -> str | None:
+        """The MIR; None for a pass at which `llc` cannot stop."""
+        return self._dump("after", stage)
+
+    def before(self, stage: Stage) -> str | None:
+        return self._dump("before", stage)
+
+    def _dump(self, side: str, stage: Stage) -> str | None:
+        if (side, stage) not in self._dumps:
+            done = self._stop(side, stage)
+            is_mir = not done.status and done.stdout.startswith("---")
+            self._dumps[side, stage] = done.stdout if is_mir else None
+        return self._dumps[side, stage]
+
+    def _stop(self, side: str, stage: Stage) -> Completed:
+        if side == "before" and self.is_mir and stage.place == 0:
+            return reprint(self.build, self.invocation, self.text, self.timeout)
+        return self._llc(*self._cut(side, stage))
+
+    def _cut(self, side: str, stage: Stage) -> list[str]:
+        if (named := self.invocation.named_passes) is None:
+            argv = [word for word in self.argv if not word.lstrip("-").startswith("stop-")]
+            return [*argv, f"-stop-{side}={stage.name},{stage.instance}"]
+        places = [place for place, name in enumerate(named) if name == stage.name]
+        run = ",".join(named[: places[stage.instance] + (side == "after")])
+        return [*self.invocation.target_flags, *self.other_flags, f"-run-pass={run}"]
+
+    def require_valid_input(self, file: str) -> None:
+        """Raises unless a failed run is the compiler's fault."""
+        done = self.failure
+        if (
+            self.is_mir
+            and (loaded := reprint(self.build, self.invocation, self.text, self.timeout)).status
+        ):
+            done = loaded
+        elif done.crashed or verifier_complaints(done.stderr):
+            return
+        raise PycheckError(
+            f"llc refuses {file}:\n{complaint(done.stderr).replace('<stdin>', file)}"
+        )

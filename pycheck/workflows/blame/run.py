@@ -1,0 +1,180 @@
+"""Blaming a pass for what is wrong with an input, and writing that pass's input as a test."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count
+from pathlib import Path
+
+from pycheck.base.errors import InputError, PycheckError, did_you_mean
+from pycheck.base.files import read_text, write_atomically
+from pycheck.base.results import Result, Verdict
+from pycheck.checks.catalogue import CHECKERS
+from pycheck.llvm.builds import Build
+from pycheck.llvm.spelling import Inexpressible, pass_name, require, translate
+from pycheck.program.mir.documents import keep_functions
+from pycheck.suite.options import RunOptions
+from pycheck.suite.runner import run_test
+from pycheck.suite.verification import read_input, tool_finding, wait_policy
+from pycheck.workflows.blame.locate import Culprit, Inquiry
+from pycheck.workflows.blame.pipeline import Pipeline
+from pycheck.workflows.outcomes import broken_rules
+from pycheck.workflows.verify import Request
+
+# Where allocated MIR may enter the pipeline. An early start may schedule a fault away.
+_LATE_STARTS = ("prologepilog", "si-memory-legalizer", "si-insert-waitcnts", "post-RA-hazard-rec")
+
+
+@dataclass
+class Blame:
+    pipeline: Pipeline
+    culprits: list[Culprit]
+    """One a function at most, the earliest pass first."""
+    cleared: list[Result] = field(default_factory=list)
+    not_compared: Sequence[str] = ()
+    crashed: bool = False
+
+    @property
+    def results(self) -> list[Result]:
+        return [*(culprit.result for culprit in self.culprits), *self.cleared]
+
+
+def blame(
+    path: Path,
+    request: Request,
+    builds: Sequence[Build],
+    function: str | None = None,
+    rule: str | None = None,
+) -> Blame:
+    """On the newest build that shows a fault. One that cannot express the input is passed over."""
+    if path.suffix.lower() not in (".ll", ".mir"):
+        raise InputError("is neither LLVM IR (.ll) nor MIR (.mir)", path)
+    clean, lacks = [], []
+    for build in sorted(builds, key=lambda build: build.version, reverse=True):
+        try:
+            found = _blame_on(build, path, request, function, rule)
+        except Inexpressible as lack:
+            lacks.append(lack)
+            continue
+        if found.culprits:
+            return found
+        clean.append(found)
+    if not clean:
+        raise lacks[0]
+    return replace(clean[0], cleared=[result for found in clean for result in found.cleared])
+
+
+def _blame_on(
+    build: Build, path: Path, request: Request, function: str | None, rule: str | None
+) -> Blame:
+    whole = _pipeline(path, request, build)
+    tries = []
+    for start in _starts(whole, path):
+        pipeline = replace(whole, argv=[*whole.argv, *start], _dumps={})
+        found = _inquire(pipeline, str(path), request, function, rule)
+        for result in found.results:
+            result.build, result.line = build.name, None
+        if found.culprits and not found.crashed:
+            return found
+        tries.append(found)
+    return next((found for found in tries if found.crashed), tries[0])
+
+
+def _pipeline(path: Path, request: Request, build: Build) -> Pipeline:
+    argv, text = request.argv, read_text(path)
+    if request.config.translate:
+        translation = translate(build, argv, text)
+        argv, text = list(translation.argv), translation.text
+    else:
+        require(build, argv, text)
+    return Pipeline(build, argv, text, path.suffix.lower() == ".mir", request.config.timeout)
+
+
+def _starts(pipeline: Pipeline, path: Path) -> list[list[str]]:
+    """The flags that say where the input enters the pipeline, if the user's do not."""
+    invocation, build = pipeline.invocation, pipeline.build
+    if not pipeline.is_mir or invocation.named_passes or any("start-" in f for f in pipeline.argv):
+        return [[]]
+    functions = read_input(pipeline.text, str(path), invocation, build, pipeline.timeout).functions
+    if any(function.virtual_registers for function in functions):
+        return [["-start-after=finalize-isel"]]
+    has_frame = any(function.frame.objects for function in functions)
+    names = _LATE_STARTS[:1] if has_frame else _LATE_STARTS
+    return [[f"-start-before={pass_name(build, name)}"] for name in names]
+
+
+def _inquire(
+    pipeline: Pipeline, file: str, request: Request, function: str | None, rule: str | None
+) -> Blame:
+    if pipeline.run.status:
+        return _blame_crash(pipeline, file)
+    checkers = [name for name in CHECKERS if {name, "all"} & {*request.checkers}]
+    inquiry = Inquiry(pipeline, file, checkers, wait_policy(request.config.waits), rule)
+    names = list(inquiry.functions)
+    if function and function not in names:
+        raise InputError(f"has no function {function}{did_you_mean(function, names)}", file)
+    outcomes = [inquiry.examine(name) for name in ([function] if function else names)]
+    culprits = [outcome for outcome in outcomes if isinstance(outcome, Culprit)]
+    for culprit in culprits:
+        culprit.result.command = pipeline.command(file, culprit.stage)
+    return Blame(
+        pipeline,
+        sorted(culprits, key=lambda culprit: culprit.stage.place),
+        [outcome for outcome in outcomes if isinstance(outcome, Result)],
+        [str(stage) for stage in pipeline.stages if stage in inquiry.not_compared],
+    )
+
+
+def _blame_crash(pipeline: Pipeline, file: str) -> Blame:
+    pipeline.require_valid_input(file)
+    stage, function = pipeline.failing_stage()
+    finding = tool_finding(pipeline.failure.stderr)
+    if stage is None:
+        raise PycheckError(f"llc fails on {file} before any pass runs:\n{finding.detail}")
+    result = Result(
+        file=file,
+        function=function,
+        mcpu=pipeline.invocation.mcpu,
+        verdict=Verdict.FAIL,
+        findings=[finding],
+        command=pipeline.command(file),
+    )
+    return Blame(pipeline, [Culprit(stage, result)], crashed=True)
+
+
+@dataclass(frozen=True)
+class WrittenTest:
+    path: Path
+    reproduces: bool
+
+
+def write_test(
+    found: Blame, input: Path, output: Path | None, request: Request
+) -> WrittenTest | None:
+    """None if the pass does not work on MIR. Without `output`, no other file is replaced."""
+    pipeline, culprit = found.pipeline, found.culprits[0]
+    function, mir = culprit.result.function, pipeline.before(culprit.stage)
+    if not mir or not function or "\nbody:" not in mir:
+        return None
+    flags = [
+        *pipeline.invocation.target_flags,
+        *pipeline.other_flags,
+        f"-run-pass={culprit.stage.name}",
+    ]
+    rules = broken_rules(culprit.result)
+    text = (
+        f"# RUN: llc {shlex.join(flags)} -verify-machineinstrs %s -o - | FileCheck %s\n"
+        "# VERIFY: all\n#\n"
+        f"# The input of {culprit.stage.name}, after which {', '.join(sorted(rules))} stands.\n\n"
+        f"# CHECK-LABEL: name: {function if function.isidentifier() else '{{.*}}'}\n\n"
+        + keep_functions(mir, {function})
+    )
+    path = output or _free_name(f"{input.stem}-{culprit.stage.name}", text)
+    write_atomically(path, text)
+    results = run_test(path, pipeline.build, RunOptions(config=request.config))
+    return WrittenTest(path, any(rules & broken_rules(result) for result in results))
+
+
+def _free_name(stem: str, text: str) -> Path:
+    names = (Path(f"{stem}-{number}.mir" if number > 1 else f"{stem}.mir") for number in count(1))
+    return next(path for path in names if not path.exists() or read_text(path) == text)

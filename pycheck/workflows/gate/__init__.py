@@ -1,0 +1,1 @@
+"""Accepting or rejecting a backport."""
