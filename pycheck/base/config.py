@@ -12,6 +12,8 @@ from pycheck.base.errors import InputError
 from pycheck.base.files import read_text
 from pycheck.base.tables import convert_table
 
+Mirror = Literal["debian", "debian-security", "debian-snapshot", "conda-forge"]
+
 
 class WaitsConfig(Struct, frozen=True, kw_only=True, rename="kebab"):
     volatile: Literal["marked", "system", "device"] = "marked"
@@ -26,7 +28,7 @@ class Config(Struct, frozen=True, kw_only=True, rename="kebab"):
     llvm: tuple[str, ...] = ()
     suites: tuple[str, ...] = ("suites",)
     pin_folders: tuple[str, ...] = ("llvm-pins",)
-    mirrors: dict[str, str] = {}
+    mirrors: dict[Mirror, str] = {}
     fixed: tuple[str, ...] | dict[str, tuple[str, ...]] = ()
     timeout: Annotated[float, Meta(gt=0, le=10**6)] = 120
     translate: bool = True

@@ -13,8 +13,8 @@ from pycheck.base.files import write_atomically
 from pycheck.llvm.builds import Build, resolve_builds, wanted_builds
 from pycheck.llvm.pins.catalogue import PROVIDERS, find_pin, pin_files, read_pin, unknown_pin_hint
 from pycheck.llvm.pins.model import Pin
-from pycheck.llvm.pins.pruning import disk_usage, unwanted_folders
-from pycheck.llvm.pins.store import remove_folder, stored_folders
+from pycheck.llvm.pins.pruning import all_folders, disk_usage, unwanted_folders
+from pycheck.llvm.pins.store import remove_folder
 
 
 def complete_pin(ctx: click.Context, param: click.Parameter, start: str) -> list[CompletionItem]:
@@ -135,7 +135,7 @@ def path(name: str, tool: str | None) -> None:
 
 @command.command()
 @_names
-@click.option("--all", "everything", is_flag=True, help="Remove every stored build.")
+@click.option("--all", "everything", is_flag=True, help="Remove every build, source builds too.")
 @click.option("-n", "--dry-run", is_flag=True, help="Only say what would be removed.")
 def prune(names: tuple[str, ...], everything: bool, dry_run: bool) -> None:
     """Remove the builds of the pins named, or else those that no pin refers to any more.
@@ -149,7 +149,7 @@ def prune(names: tuple[str, ...], everything: bool, dry_run: bool) -> None:
         folders = [folder for name in names for folder in _require_pin(name, config).folders()]
         folders = [folder for folder in folders if folder.is_dir()]
     else:
-        folders = stored_folders() if everything else unwanted_folders(config)
+        folders = all_folders() if everything else unwanted_folders(config)
     for folder in folders:
         size = disk_usage(folder)
         if not dry_run:

@@ -21,6 +21,10 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
 
+def facts_folder() -> Path:
+    return user_cache() / "facts-1"
+
+
 def remember(
     key: str,
     kind: type[Fact],
@@ -28,7 +32,7 @@ def remember(
     holds: Callable[[Fact], bool] = lambda _: True,
 ) -> Fact:
     """The fact stored under `key` if it still `holds`, else a fresh one, stored if possible."""
-    path = user_cache() / "facts-1" / key
+    path = facts_folder() / key
     with suppress(OSError, msgspec.DecodeError):
         fact = msgspec.json.decode(path.read_bytes(), type=kind)
         if holds(fact):

@@ -23,6 +23,7 @@ def test_the_nearest_table_is_found_past_other_projects(tmp_path):
         ("pin_folders = []", "did you mean 'pin-folders'"),
         ("[tool.pycheck.waits]\nvolatil = 'x'", r":3: .* did you mean 'volatile'"),
         ("[tool.pycheck.waits]\nreplay = 'x'", r":3: .*`waits.replay`"),
+        ("mirrors.debain = 'x'", "Invalid enum value 'debain'"),
         ("timeout = 0", ":2: .*> 0"),
         ("llvm = '23'", ":2: .*Expected `array`"),
         ("file = 'x'", "unknown key 'file'"),

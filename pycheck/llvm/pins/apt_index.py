@@ -13,7 +13,7 @@ from debian.deb822 import Deb822, PkgRelation
 from debian.debian_support import Version
 
 from pycheck.base.errors import PycheckError
-from pycheck.llvm.pins.download import MissingError, download
+from pycheck.llvm.pins.download import MissingError, download, public
 
 Package = Deb822
 """A paragraph of an index, with the name of its repository added as `Repository`."""
@@ -114,5 +114,5 @@ def _read_index(url: str) -> str:
             except MissingError:
                 continue
             except (lzma.LZMAError, gzip.BadGzipFile, EOFError) as error:
-                raise PycheckError(f"{url}{suffix} is damaged: {error}") from error
-    raise PycheckError(f"there is no index at {url}: check the suite and the component")
+                raise PycheckError(f"{public(url)}{suffix} is damaged: {error}") from error
+    raise PycheckError(f"there is no index at {public(url)}: check the suite and the component")

@@ -1,12 +1,14 @@
 """Fetching a file whose hash is known, from the first place that has it."""
 
+import re
 import sys
+from base64 import b64encode
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from http.client import HTTPException
 from pathlib import Path
 from urllib.error import HTTPError
-from urllib.parse import urlsplit
+from urllib.parse import unquote_to_bytes
 from urllib.request import Request, urlopen
 
 from pycheck.base.errors import PycheckError
@@ -15,6 +17,7 @@ from pycheck.llvm.fingerprints import file_digest
 
 STALL_SECONDS = 60
 ATTEMPTS = 3
+_CREDENTIALS = re.compile(r"(?<=://)([^/]*)@")
 Advance = Callable[[float], None]
 
 
@@ -44,12 +47,13 @@ def fetch(urls: Sequence[str], sha256: str, target: Path, advance: Advance) -> N
             continue
         if (found := file_digest(target)) == sha256.lower():
             return
-        failures.append(DownloadError(f"{url}: the sha256 is {found}, not {sha256}"))
+        failures.append(DownloadError(f"{public(url)}: the sha256 is {found}, not {sha256}"))
     missing = any(isinstance(failure, MissingError) for failure in failures)
     raise (MissingError if missing else DownloadError)("\n".join(map(str, failures)))
 
 
-def download(url: str, target: Path, advance: Advance = lambda _: None) -> None:
+def download(url: str, target: Path, advance: _CREDENTIALS = re.compile(r"(?<=://)([^/]*)@")
+Advance = lambda _: None) -> None:
     """A transfer that breaks off is tried again. A fault of the disk is left as an OSError."""
     for attempts_left in reversed(range(ATTEMPTS)):
         try:
@@ -69,12 +73,25 @@ def _may_pass(cause: BaseException | None) -> bool:
     return isinstance(cause, ConnectionError | HTTPException)
 
 
-def _chunks(url: str) -> Iterator[bytes]:
-    if urlsplit(url).scheme not in ("https", "http", "file"):
+def public(url: str) -> str:
+    """Without a name and password, which must not reach a log."""
+    return _CREDENTIALS.sub("", url)
+
+
+def _request(url: str) -> Request:
+    request = Request(public(url), headers={"User-Agent": "llvm-pycheck"})
+    if credentials := _CREDENTIALS.search(url):
+        token = b64encode(unquote_to_bytes(credentials[1])).decode()
+        request.add_unredirected_header("Authorization", f"Basic {token}")
+    return request
+
+
+def _chunks(secret_url: str) -> Iterator[bytes]:
+    url = public(secret_url)
+    if not url.startswith(("https://", "http://", "file://")):
         raise DownloadError(f"{url}: is not an https, http or file URL")
     try:
-        request = Request(url, headers={"User-Agent": "llvm-pycheck"})
-        with urlopen(request, timeout=STALL_SECONDS) as response:
+        with urlopen(_request(secret_url), timeout=STALL_SECONDS) as response:
             while chunk := response.read(2**20):
                 yield chunk
             if getattr(response, "length", None):

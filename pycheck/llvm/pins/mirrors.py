@@ -14,7 +14,8 @@ _SNAPSHOT = "https://snapshot.debian.org"
 
 def configured_mirror(name: str, config: Config) -> str | None:
     variable = "PYCHECK_MIRROR_" + name.upper().replace("-", "_")
-    url = os.environ.get(variable) or config.mirrors.get(name)
+    configured = (url for mirror, url in config.mirrors.items() if mirror == name)
+    url = os.environ.get(variable) or next(configured, None)
     return url.rstrip("/") if url else None
 
 

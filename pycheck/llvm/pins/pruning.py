@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pycheck.base.config import Config
 from pycheck.base.errors import PycheckError
-from pycheck.llvm.fingerprints import digest
+from pycheck.llvm.fingerprints import digest, facts_folder
 from pycheck.llvm.pins.catalogue import pin_files, read_pin
 from pycheck.llvm.pins.model import Pin
 from pycheck.llvm.pins.store import store_root, stored_folders
@@ -30,6 +30,13 @@ def unwanted_folders(config: Config) -> list[Path]:
             except PycheckError as error:
                 raise PycheckError(f"cannot tell what a pin still needs: {error}") from error
     return [folder for folder in stored_folders() if folder not in wanted or not folder.is_dir()]
+
+
+def all_folders() -> list[Path]:
+    """Installed pins, builds made from source, and what was learnt about builds."""
+    from pycheck.llvm.source.store import source_home
+
+    return [*stored_folders(), *filter(Path.is_dir, [source_home(), facts_folder()])]
 
 
 def disk_usage(folder: Path) -> int:

@@ -62,6 +62,7 @@ class Server(ThreadingHTTPServer):
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
+        self.server.authorization = self.headers["Authorization"]
         self.server.asked.set()
         self.server.may_answer.wait(20)
         content = self.server.files.get(unquote(self.path))

@@ -1,3 +1,4 @@
+import base64
 import hashlib
 import json
 import shutil
@@ -105,6 +106,16 @@ def test_updating_a_shipped_pin_writes_into_the_project(debian, pins):
 def test_any_apt_repository_goes_by_its_url(debian, server, pins):
     source = f"repository={server.url}/debian sid main"
     assert "LLVM 25.0.0" in pins("add", "theirs", "apt", source, "packages=llvm-25")
+
+
+def test_a_mirrors_password_is_sent_and_never_shown(locked, server, pins, monkeypatch):
+    mirror = server.url.replace("://", "://me:secret@")
+    monkeypatch.setenv("PYCHECK_MIRROR_DEBIAN", f"{mirror}/debian")
+    pins("install", "next")
+    assert server.authorization == f"Basic {base64.b64encode(b'me:secret').decode()}"
+    pins("prune", "next")
+    server.files.clear()
+    assert "secret" not in pins("install", "next", status=2) + pins("update", "next", status=2)
 
 
 def test_a_failed_add_leaves_nothing(debian, pins):
