@@ -5,23 +5,18 @@ from pathlib import Path
 
 import click
 import msgspec
-from click.shell_completion import CompletionItem
 
 from pycheck.base.config import Config, load_config
 from pycheck.base.errors import PycheckError
 from pycheck.base.files import write_atomically
+from pycheck.cli import completion
 from pycheck.llvm.builds import Build, resolve_builds, wanted_builds
 from pycheck.llvm.pins.catalogue import PROVIDERS, find_pin, pin_files, read_pin, unknown_pin_hint
 from pycheck.llvm.pins.model import Pin
 from pycheck.llvm.pins.pruning import all_folders, disk_usage, unwanted_folders
 from pycheck.llvm.pins.store import remove_folder
 
-
-def complete_pin(ctx: click.Context, param: click.Parameter, start: str) -> list[CompletionItem]:
-    return [CompletionItem(name) for name in pin_files(load_config()) if name.startswith(start)]
-
-
-_names = click.argument("names", nargs=-1, shell_complete=complete_pin)
+_names = click.argument("names", nargs=-1, shell_complete=completion.pins)
 
 
 @click.group("pins")
@@ -120,7 +115,7 @@ def update(names: tuple[str, ...]) -> None:
 
 
 @command.command()
-@click.argument("name", shell_complete=complete_pin)
+@click.argument("name", shell_complete=completion.pins)
 @click.argument("tool", required=False)
 def path(name: str, tool: str | None) -> None:
     """Print a build's bin folder, or the path of one tool. Installs it if need be.

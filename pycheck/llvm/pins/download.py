@@ -52,8 +52,7 @@ def fetch(urls: Sequence[str], sha256: str, target: Path, advance: Advance) -> N
     raise (MissingError if missing else DownloadError)("\n".join(map(str, failures)))
 
 
-def download(url: str, target: Path, advance: _CREDENTIALS = re.compile(r"(?<=://)([^/]*)@")
-Advance = lambda _: None) -> None:
+def download(url: str, target: Path, advance: Advance = lambda _: None) -> None:
     """A transfer that breaks off is tried again. A fault of the disk is left as an OSError."""
     for attempts_left in reversed(range(ATTEMPTS)):
         try:
