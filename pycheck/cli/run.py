@@ -1,12 +1,10 @@
 """`pycheck run`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 from msgspec.structs import replace
 
-from pycheck.base.config import Config, shipped
 from pycheck.cli import options
 from pycheck.plugin.embedded import run_pytest
 from pycheck.plugin.settings import Settings
@@ -15,7 +13,7 @@ from pycheck.suite.shards import Shard
 
 
 @click.command("run")
-@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.argument("paths", nargs=-1, type=click.Path(), metavar="[PATH]...")
 @options.llvm_option
 @click.option("--verify", is_flag=True, help="Act as `VERIFY: all` everywhere.")
 @click.option(
@@ -27,14 +25,7 @@ from pycheck.suite.shards import Shard
     metavar="N",
     help="Run only the Nth RUN line of each file; repeatable.",
 )
-@click.option(
-    "--function",
-    "functions",
-    multiple=True,
-    metavar="NAME",
-    callback=options.comma_list(),
-    help="Judge only the functions of this name or shell pattern; repeatable.",
-)
+@options.function_option
 @click.option("--no-excuses", is_flag=True, help="Ignore KNOWN-BUG and XFAIL.")
 @click.option("-k", "keyword", metavar="EXPR", help="Choose tests by name, as pytest does.")
 @click.option("-x", "--exitfirst", is_flag=True, help="Stop at the first failure.")
@@ -53,7 +44,9 @@ from pycheck.suite.shards import Shard
 @options.translate_option
 @options.wait_options
 @options.report_options
-@click.option("--junitxml", metavar="FILE", help="Write pytest's own JUnit report.")
+@click.option(
+    "--junitxml", type=click.Path(), metavar="FILE", help="Write pytest's own JUnit report."
+)
 def command(paths: tuple[str, ...], **choices: Any) -> None:
     """Run lit files and Python tests on each LLVM build.
 
@@ -78,24 +71,15 @@ def command(paths: tuple[str, ...], **choices: Any) -> None:
     shard = Shard.parse(choices["shard"]) if choices["shard"] else None
     settings = Settings(list(choices["llvm"]), run_options, shard)
     jobs = choices["jobs"] if choices["workers"] is None else choices["workers"]
-    targets = paths or _default_paths(config)
-    report = run_pytest(targets, settings, 1 if choices["tx"] else jobs, _pytest_flags(choices))
+    targets = paths or [str(folder) for folder in options.default_suites(config)]
+    report = run_pytest(targets, settings, choices["tx"] or jobs, _pytest_flags(choices))
     # There can be more shards than tests.
     is_idle_shard = shard is not None and not report.results and report.extra["plan"] is not None
     options.finish(report, choices, 0 if is_idle_shard else None)
-
-
-def _default_paths(config: Config) -> list[str]:
-    """With no project and no `suites` folder here, the suites that come with pycheck."""
-    suites = [config.root / folder for folder in config.suites]
-    if not config.file and not any(map(Path.exists, suites)):
-        suites = [shipped("suites")]
-    return [str(folder) for folder in suites]
 
 
 def _pytest_flags(choices: dict[str, Any]) -> list[str]:
     flags = [f"--{name}" for name in ("exitfirst", "lf") if choices[name]]
     flags += ["-k", choices["keyword"]] if choices["keyword"] else []
     flags += [f"--junitxml={choices['junitxml']}"] if choices["junitxml"] else []
-    flags += ["--dist=load", *(f"--tx={spec}" for spec in choices["tx"])] if choices["tx"] else []
     return flags

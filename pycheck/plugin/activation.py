@@ -10,7 +10,7 @@ from pycheck.plugin.settings import SETTINGS, settings_from
 
 
 def activate(config: pytest.Config, project: Config) -> None:
-    config.stash[SETTINGS] = settings_from(config, project)
+    config.stash.setdefault(SETTINGS, settings_from(config, project))
     config.addinivalue_line("markers", "known_bug(mark): as KNOWN-BUG, for tests that use `llvm`")
     for part in (Collection(config), fixture, outcomes, scheduling):
         config.pluginmanager.register(part)

@@ -3,7 +3,8 @@
 import traceback
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 
 import pytest
@@ -12,29 +13,34 @@ from pycheck.base.errors import PycheckError
 from pycheck.base.results import Result
 from pycheck.plugin.outcomes import conclude
 from pycheck.plugin.settings import SETTINGS, Settings
-from pycheck.suite.adapter.config import SUFFIXES, is_in_suite
+from pycheck.suite.adapter.config import SUFFIXES, suite_file
 from pycheck.suite.directives import mentions_directives
 from pycheck.suite.discovery import estimated_seconds, is_excluded, is_test
 from pycheck.suite.outline import or_whole_file
 from pycheck.suite.runner import Runner
 from pycheck.suite.source import Source, absolute
 
+_WHOLE_FILE = "lit"
 
+
+@dataclass(eq=False)
 class Job:
     """One file on one build. It runs once, however many items speak of it."""
 
-    def __init__(self, path: Path, runner: Runner, functions: set[str], seconds: float) -> None:
-        self.path = path
-        self.runner = runner
-        self.seconds = seconds
-        self._functions = functions
+    path: Path
+    runner: Runner
+    functions: set[str]
+    """Those that have an item."""
+    seconds: float
+    known: list[Result] | None
+    """The results, if they have been fetched from the cache already."""
 
     @cached_property
     def results(self) -> dict[str | None, list[Result]]:
         """By item. Those under None have no item of their own, and concern every one."""
         results = defaultdict(list)
-        for result in self._run():
-            results[result.function if result.function in self._functions else None].append(result)
+        for result in self.known or self._run():
+            results[result.function if result.function in self.functions else None].append(result)
         return results
 
     def _run(self) -> list[Result]:
@@ -57,23 +63,29 @@ class LitItem(pytest.Item):
 
 
 class LitFile(pytest.File):
+    by_function: bool
+    """Whether the command line may choose tests by the names of functions."""
+
     def collect(self) -> Iterator[LitItem]:
         settings = self.config.stash[SETTINGS]
         functions, seconds = self._survey(settings)
         for runner in settings.runners:
-            job = Job(self.path, runner, set(functions), seconds)
+            known = settings.fetched.pop((self.path, runner), None)
+            job = Job(self.path, runner, set(functions), seconds, known)
             for function in or_whole_file(functions):
-                item = LitItem.from_parent(self, name=f"{function or 'lit'}[{runner.build.name}]")
+                name = f"{function or _WHOLE_FILE}[{runner.build.name}]"
+                # --lf finds the item only if pytest has parsed its id, brackets and all.
+                item = LitItem.from_parent(self, name=name, nodeid=f"{self.nodeid}::{name}")
                 item.job, item.function_name = job, function
                 yield item
 
     def _survey(self, settings: Settings) -> tuple[list[str], float]:
-        """Items cost pytest time, so a plain lit file gets just one, unless `-k` is given."""
+        """Items cost pytest time, so a plain lit file gets just one if that will do."""
         try:
             source = Source.read(self.path)
         except PycheckError:
             return [], 0  # running it reports why
-        is_split = self.config.option.keyword or mentions_directives(source.text)
+        is_split = self.by_function or mentions_directives(source.text)
         names = source.outline.names if is_split else []
         return list(filter(settings.options.chooses, names)), estimated_seconds(source)
 
@@ -86,13 +98,20 @@ class Collection:
 
     def __init__(self, config: pytest.Config) -> None:
         self._settings = config.stash[SETTINGS]
+        self._by_function = False
         self._named: set[Path] = set()
         self._ways: set[Path] = set()
-        self._below: dict[Path, bool] = {}
+        self._is_in_suite = cache(suite_file)
+        self._is_wanted = cache(self._is_below_a_named_folder)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> None:
         config = session.config
+        config.args = config.option.pycheck_target or config.args
+        chosen = [arg.partition("::")[2] for arg in config.args if "::" in arg]
+        self._by_function = bool(config.option.keyword) or any(
+            not name.startswith(f"{_WHOLE_FILE}[") for name in chosen
+        )
         paths = [absolute(config.invocation_params.dir / arg) for arg in config.args]
         is_foldable = [path.suffix != ".py" and path.is_file() for path in paths]
         if sum(is_foldable) > 1 and all(path.exists() for path in paths):
@@ -108,24 +127,24 @@ class Collection:
         if self._named:
             if collection_path in self._named or collection_path in self._ways:
                 return False
-            if not self._is_below_a_named_folder(collection_path.parent):
+            if not self._is_wanted(collection_path.parent):
                 return True
         if not collection_path.is_dir():
             return None
-        if is_in_suite(collection_path.parent):
-            return is_excluded(collection_path, self._settings.builds[0]) or None
+        if self._is_in_suite(collection_path.parent):
+            return is_excluded(collection_path, self._settings.suites) or None
         return collection_path.name == "Inputs" or None
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> LitFile | None:
         if file_path.suffix == ".py":
             return None
         is_named = file_path in self._named or parent.session.isinitpath(file_path)
-        is_likely = file_path.suffix in SUFFIXES or is_in_suite(file_path.parent)
-        if is_likely and (is_named or is_test(file_path, self._settings.builds[0])):
-            return LitFile.from_parent(parent, path=file_path)
+        is_likely = file_path.suffix in SUFFIXES or self._is_in_suite(file_path.parent)
+        if is_likely and (is_named or is_test(file_path, self._settings.suites)):
+            file = LitFile.from_parent(parent, path=file_path)
+            file.by_function = self._by_function
+            return file
         return None
 
     def _is_below_a_named_folder(self, folder: Path) -> bool:
-        if folder not in self._below:
-            self._below[folder] = not self._named.isdisjoint([folder, *folder.parents])
-        return self._below[folder]
+        return not self._named.isdisjoint([folder, *folder.parents])

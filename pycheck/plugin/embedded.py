@@ -13,9 +13,9 @@ from pycheck.base.errors import InputError, PycheckError
 from pycheck.base.progress import progress_bar
 from pycheck.llvm.fingerprints import digest
 from pycheck.plugin.recording import Recorder
-from pycheck.plugin.settings import Settings
+from pycheck.plugin.settings import SETTINGS, Settings
 from pycheck.report.model import Report
-from pycheck.suite.discovery import estimated_seconds, find_tests
+from pycheck.suite.discovery import estimated_seconds, tests_in
 from pycheck.suite.source import Source, absolute
 
 # Starting workers takes about a second, so less work than this is done sooner without them.
@@ -26,11 +26,16 @@ _PYTHON_FILE_SECONDS = 1.0
 class _Observer(ExitStack):
     """Draws the progress bar, and keeps hold of the results."""
 
-    def __init__(self) -> None:
+    def __init__(self, settings: Settings) -> None:
         super().__init__()
+        self._settings = settings
         self.recorder: Recorder | None = None
-        self.stopped_early = False
+        self.was_interrupted = False
         self._advance: Callable[[float], None] | None = None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_configure(self, config: pytest.Config) -> None:
+        config.stash[SETTINGS] = self._settings
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         self.recorder = session.config.pluginmanager.get_plugin(Recorder.NAME)
@@ -48,23 +53,32 @@ class _Observer(ExitStack):
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         """pytest and pytest-xdist raise subclasses of it to stop for reasons of their own."""
-        self.stopped_early = excinfo.type is KeyboardInterrupt
+        self.was_interrupted = excinfo.type is KeyboardInterrupt
 
 
 def run_pytest(
-    targets: Sequence[str], settings: Settings, jobs: int, flags: Sequence[str]
+    targets: Sequence[str], settings: Settings, workers: int | Sequence[str], flags: Sequence[str]
 ) -> Report:
-    """`targets` are paths or pytest's node ids, and `flags` are pytest's."""
+    """`targets` are paths or pytest's node ids, and `flags` are pytest's.
+
+    `workers` is the most local processes to use, or pytest-xdist's specifications of workers.
+    """
     paths = [absolute(target.partition("::")[0]) for target in targets]
     for target, path in zip(targets, paths, strict=True):
         if not path.exists():
             raise InputError("does not exist", target)
-    workers = jobs if jobs > 1 and _is_worth_workers(paths, settings) else 0
-    arguments = [*_arguments(paths, settings), *(["-n", str(workers)] if workers else []), *flags]
+    arguments = [*_arguments(paths, settings), *flags]
+    if not isinstance(workers, int):
+        arguments += ["--dist=load", *(f"--tx={spec}" for spec in workers)]
+        arguments += [f"--pycheck-target={absolute(target)}" for target in targets]
+    elif workers > 1 and _is_worth_workers(paths, settings):
+        arguments += ["-n", str(workers), "--", *targets]
+    else:
+        arguments += ["--", *targets]
     said = io.StringIO()
-    with _Observer() as observer, redirect_stdout(said):
-        status = pytest.main([*arguments, "--", *targets], plugins=[observer])
-    if observer.stopped_early:
+    with _Observer(settings) as observer, redirect_stdout(said):
+        status = pytest.main(arguments, plugins=[observer])
+    if observer.was_interrupted:
         raise KeyboardInterrupt
     report = observer.recorder.report() if observer.recorder else Report([])
     if status in (pytest.ExitCode.INTERNAL_ERROR, pytest.ExitCode.USAGE_ERROR) or (
@@ -97,12 +111,14 @@ def _is_worth_workers(paths: list[Path], settings: Settings) -> bool:
 
 
 def _uncached_seconds(paths: list[Path], settings: Settings) -> Iterator[float]:
-    for path in find_tests(paths, settings.builds[0]):
+    for path in tests_in(paths, settings.suites):
         try:
             source = Source.read(path)
+            stored = {(path, runner): runner.stored(source) for runner in settings.runners}
         except InputError:
-            continue
-        missing = sum(runner.stored(source) is None for runner in settings.runners)
+            continue  # running it reports why
+        settings.fetched |= {job: results for job, results in stored.items() if results}
+        missing = list(stored.values()).count(None)
         yield missing * (
             _PYTHON_FILE_SECONDS if path.suffix == ".py" else estimated_seconds(source)
         )

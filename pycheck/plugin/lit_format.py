@@ -11,12 +11,12 @@ from lit.util import pythonize_bool
 from pycheck.base.config import load_config
 from pycheck.base.errors import PycheckError
 from pycheck.base.results import Result, Verdict
+from pycheck.checks.run_rules import UNEXPECTED_PASS
 from pycheck.llvm.builds import resolve_builds
 from pycheck.report.model import Report
 from pycheck.report.terminal import render_report
 from pycheck.suite.adapter.config import Folder
-from pycheck.suite.directives import mentions_directives
-from pycheck.suite.known_bugs import UNEXPECTED_PASS
+from pycheck.suite.directives import resembles_directives
 from pycheck.suite.options import RunOptions
 from pycheck.suite.runner import Runner
 from pycheck.suite.source import Source
@@ -39,7 +39,7 @@ class PycheckTest(ShTest):  # type: ignore[misc]
         verify = pythonize_bool(params.get("verify", self.verify))
         named = params.get("llvm", self.llvm)
         try:
-            if not (verify or named or mentions_directives(Source.read(path).text)):
+            if not (verify or named or resembles_directives(Source.read(path).text)):
                 return super().execute(test, lit_config)
             config = load_config(path.parent)
             (build,) = resolve_builds([named or _configured_tools(test.config)], config)
@@ -62,7 +62,7 @@ def _code(results: list[Result]) -> Any:
     if Verdict.FAIL in verdicts:
         failed = [result for result in results if result.verdict is Verdict.FAIL]
         rules = {finding.rule for result in failed for finding in result.findings}
-        return Test.XPASS if rules == {UNEXPECTED_PASS} else Test.FAIL
+        return Test.XPASS if rules == {UNEXPECTED_PASS.name} else Test.FAIL
     if verdicts & {Verdict.ERROR, Verdict.INCONCLUSIVE}:
         return Test.UNRESOLVED
     if Verdict.KNOWN_BUG in verdicts:

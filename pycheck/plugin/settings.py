@@ -1,15 +1,18 @@
 """The plugin's options, and what one pytest process makes of them."""
 
 import argparse
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
 
 from pycheck.base.config import Config
 from pycheck.base.errors import PycheckError
+from pycheck.base.results import Result
 from pycheck.llvm.builds import Build, resolve_builds
+from pycheck.suite.adapter.config import Suites
 from pycheck.suite.options import RunOptions
 from pycheck.suite.runner import Runner
 from pycheck.suite.shards import Shard
@@ -20,6 +23,8 @@ class Settings:
     llvm: list[str]
     options: RunOptions
     shard: Shard | None = None
+    fetched: dict[tuple[Path, Runner], list[Result]] = field(default_factory=dict)
+    """What `pycheck run` found in the cache as it weighed up the work."""
 
     @cached_property
     def builds(self) -> list[Build]:
@@ -29,6 +34,11 @@ class Settings:
     @cached_property
     def runners(self) -> list[Runner]:
         return [Runner(build, self.options) for build in self.builds]
+
+    @property
+    def suites(self) -> Suites:
+        """The lit configurations that decide which files are tests."""
+        return self.runners[0].suites
 
 
 SETTINGS = pytest.StashKey[Settings]()
@@ -52,6 +62,8 @@ def add_options(group: pytest.OptionGroup) -> None:
     )
     # `pycheck run` hands its workers the configuration as its own options have amended it.
     group.addoption("--pycheck-options", help=argparse.SUPPRESS)
+    # pytest-xdist refuses to send a remote worker a path that it has not copied there.
+    group.addoption("--pycheck-target", action="append", help=argparse.SUPPRESS)
 
 
 def settings_from(config: pytest.Config, project: Config) -> Settings:

@@ -8,12 +8,11 @@ from pycheck.base.errors import InputError, did_you_mean
 from pycheck.base.results import Finding, Mark, Severity, Side
 from pycheck.checks.query import UndecidedError
 from pycheck.checks.rule import Judgement
+from pycheck.checks.run_rules import ASSERT
 from pycheck.program.model import Doubt
 from pycheck.program.query import QueryError
 from pycheck.suite.directives import Directive
 from pycheck.suite.source import Source
-
-RULE = "assert"
 
 # None of these reads a file or the clock, so a verdict follows from the code alone.
 _BUILTIN_NAMES = """abs all any bool dict divmod enumerate filter hex int isinstance len list map
@@ -96,7 +95,7 @@ def _brief(value: object) -> str:
 def _finding(directive: Directive, message: str, values: list[str], source: Source) -> Finding:
     written = source.text.split("\n")[directive.line - 1]
     return Finding(
-        RULE,
+        ASSERT.name,
         Severity.ERROR,
         directive.line,
         f"ASSERT {directive.body}: {message}",

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from functools import cache
 from pathlib import Path
 
 from pycheck.base.errors import InputError, did_you_mean
@@ -86,6 +87,11 @@ class Directives:
 
 def mentions_directives(text: str) -> bool:
     return any(keyword in text for keyword in KEYWORDS) and bool(_MENTION.search(text))
+
+
+def resembles_directives(text: str) -> bool:
+    """Whether it may have directives, misspelt ones included."""
+    return any(map(_nearest_keyword, set(_HEADING.findall(text))))
 
 
 def read_directives(
@@ -172,6 +178,7 @@ def _is_filecheck(word: str, prefixes: Collection[str]) -> bool:
     return word in prefixes or word.rpartition("-")[0] in prefixes
 
 
+@cache
 def _nearest_keyword(word: str) -> str | None:
     return next(iter(get_close_matches(word.upper(), KEYWORDS, n=1, cutoff=0.8)), None)
 

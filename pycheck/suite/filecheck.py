@@ -9,9 +9,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from pycheck.base.results import Finding, Mark, Severity, Side
+from pycheck.checks.run_rules import FILECHECK
 from pycheck.suite.outline import Outline, numbered
-
-RULE = "filecheck"
 
 _MESSAGE = re.compile(r"^(.+?):(\d+):(?:\d+:)? (error|note): (.*)", re.MULTILINE)
 _POSITION = re.compile(r"^Current position at .+?:(\d+):", re.MULTILINE)  # the filecheck package's
@@ -145,7 +144,13 @@ class CheckFile:
             marks = (Mark(error.line, self._lines[error.line - 1], "", side=Side.TEST),)
         detail = _surroundings(checked, error.notes)
         return Finding(
-            RULE, Severity.ERROR, error.line, error.message, marks, detail=detail, side=Side.TEST
+            FILECHECK.name,
+            Severity.ERROR,
+            error.line,
+            error.message,
+            marks,
+            detail=detail,
+            side=Side.TEST,
         )
 
 
@@ -154,7 +159,7 @@ def whole_complaint(said: str, checked: str) -> Finding:
     error = _errors(said)[0]
     first_line = said.partition("\n")[0]
     return Finding(
-        RULE, Severity.ERROR, None, first_line, detail=_surroundings(checked, error.notes)
+        FILECHECK.name, Severity.ERROR, None, first_line, detail=_surroundings(checked, error.notes)
     )
 
 

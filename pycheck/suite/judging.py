@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from pycheck.base.errors import PycheckError
 from pycheck.base.results import Finding, Result, Severity, Side, Verdict
+from pycheck.checks.run_rules import COMMAND, CRASH, TOOL_FAILED
 from pycheck.llvm.builds import Build
 from pycheck.llvm.pipeline import complaint
 from pycheck.suite.directives import Directives
 from pycheck.suite.faults import decode, objection_to
-from pycheck.suite.known_bugs import CRASH, TOOL_FAILED
 from pycheck.suite.options import RunOptions
 from pycheck.suite.outline import outline
 from pycheck.suite.plan import Run
@@ -21,7 +21,6 @@ from pycheck.suite.trace import Fault, Trace, Trouble
 if TYPE_CHECKING:
     from pycheck.suite.reading import Reading
 
-COMMAND_FAILED = "command"
 
 _GRAVITY = (Verdict.PASS, Verdict.SKIPPED, Verdict.INCONCLUSIVE, Verdict.FAIL, Verdict.ERROR)
 _LONGEST_MESSAGE = 40
@@ -47,7 +46,7 @@ class Judge:
         results = {name: _result(name, Verdict.PASS) for name in self._subjects}
         if fault:
             for result in results.values():
-                _add(result, _result(None, Verdict.FAIL, self._finding(COMMAND_FAILED, fault)))
+                _add(result, _result(None, Verdict.FAIL, self._finding(COMMAND.name, fault)))
         for other in [*self._meaning(), *self._mismatches()]:
             if other.function is None or self.options.chooses(other.function):
                 _add(
@@ -103,12 +102,12 @@ class Judge:
             return []
         said = _shortened(complaint(fault.said))
         if fault.trouble is Trouble.TOOL_FAILED:
-            return [_result(None, Verdict.FAIL, self._finding(TOOL_FAILED, fault))]
+            return [_result(None, Verdict.FAIL, self._finding(TOOL_FAILED.name, fault))]
         if fault.trouble is Trouble.CRASHED:
             tool, timeout = self.trace.tool if fault.of_tool else None, self.options.config.timeout
             objection = objection_to(tool, self.build, timeout) if tool else ""
             if not objection:
-                return [_result(None, Verdict.FAIL, self._finding(CRASH, fault))]
+                return [_result(None, Verdict.FAIL, self._finding(CRASH.name, fault))]
             fault, said = Fault(Trouble.REFUSED, "the input does not verify"), _shortened(objection)
         verdict = Verdict.SKIPPED if fault.trouble is Trouble.SKIPPED else Verdict.ERROR
         reason = f"{fault.message}\n{said}".strip()

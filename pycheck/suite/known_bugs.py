@@ -3,12 +3,13 @@
 from collections.abc import Collection, Sequence
 
 from pycheck.base.results import Finding, Result, Severity, Side, Verdict
+from pycheck.checks import run_rules
 from pycheck.llvm.builds import Build
 from pycheck.suite.directives import KnownBug
 
-UNEXPECTED_PASS = "unexpected-pass"
-CRASH = "crash"
-TOOL_FAILED = "tool-failed"
+UNEXPECTED_PASS = run_rules.UNEXPECTED_PASS.name
+CRASH = run_rules.CRASH.name
+TOOL_FAILED = run_rules.TOOL_FAILED.name
 
 
 def apply_known_bugs(

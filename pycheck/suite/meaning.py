@@ -8,6 +8,7 @@ from pycheck.base.errors import PycheckError
 from pycheck.base.results import Finding, Result, Severity, Side, Verdict
 from pycheck.checks.query import namespace
 from pycheck.checks.rule import Judgement
+from pycheck.checks.run_rules import MISSING_FUNCTION
 from pycheck.program.model import Doubt, Function
 from pycheck.suite.assertions import evaluate
 from pycheck.suite.directives import Directives
@@ -16,8 +17,6 @@ from pycheck.suite.outline import or_whole_file
 from pycheck.suite.reading import Reading
 from pycheck.suite.source import Source
 from pycheck.suite.verification import Duty, duty_of, result_of, tool_finding, wait_policy
-
-MISSING_FUNCTION = "missing-function"
 
 
 @dataclass
@@ -98,7 +97,7 @@ class Meaning:
         if own or self.code.has_input:
             line = own[0] if own else None
             result.findings = [
-                Finding(MISSING_FUNCTION, Severity.ERROR, line, message, side=Side.TEST)
+                Finding(MISSING_FUNCTION.name, Severity.ERROR, line, message, side=Side.TEST)
             ]
         else:
             result.verdict, result.reason = Verdict.SKIPPED, message

@@ -84,7 +84,7 @@ def _mir_functions(text: str) -> Iterator[Extent]:
             name, first = match[match.lastindex], first or line
             continue
         if name is not None and first:
-            last = line - 1
+            last = line - (match[0] == "---")
             # Comments in the margin, with no `...` after them, introduce the next document.
             while match[0] == "---" and lines[last - 1][:1] in ("#", ""):
                 last -= 1

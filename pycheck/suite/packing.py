@@ -21,10 +21,9 @@ def pack(results: list[Result]) -> str:
     return json.dumps(msgspec.to_builtins(groups))  # msgspec's own encoder refuses stray bytes
 
 
-def unpack(text: str | bytes, file: str | None = None) -> list[Result]:
-    """`file` is the test's name now, where it may have changed."""
+def unpack(text: str | bytes, **changes: object) -> list[Result]:
     return [
-        replace(shared, file=file or shared.file, function=function, line=line)
+        replace(shared, function=function, line=line, **changes)
         for shared, functions in msgspec.convert(json.loads(text), _Groups)
         for function, line in functions
     ]

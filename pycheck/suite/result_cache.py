@@ -10,6 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from pycheck.base.results import Result, Verdict
+from pycheck.checks.run_rules import CRASH
 from pycheck.llvm.fingerprints import digest
 from pycheck.suite.adapter.config import Folder
 from pycheck.suite.command_cache import relevant_environment
@@ -36,7 +37,7 @@ class ResultCache:
         tools, _, packed = stored.partition(b"\n")
         if any(self._toolbox.fingerprint(t) != known for t, known in json.loads(tools).items()):
             return None
-        return unpack(self._places(source.path).show(packed), file=shown(source.path))
+        return unpack(self._places(source.path).show(packed), file=shown(source.path), cached=True)
 
     def put(
         self, source: Source, folder: Folder, tools: dict[str, str], results: list[Result]
@@ -75,7 +76,7 @@ def _is_repeatable(result: Result) -> bool:
     """An error, a crash or a solver's time-out may be the machine's doing."""
     if result.verdict is Verdict.INCONCLUSIVE:
         return "time" not in result.reason
-    crashed = any(finding.rule == "crash" for finding in result.findings)
+    crashed = any(finding.rule == CRASH.name for finding in result.findings)
     return result.verdict is not Verdict.ERROR and not crashed
 
 

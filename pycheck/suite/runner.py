@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from pycheck.base.errors import PycheckError
 from pycheck.base.results import Result, Verdict
 from pycheck.llvm.builds import Build
-from pycheck.suite.adapter.config import Folder, folder_for
+from pycheck.suite.adapter.config import Folder, Suites
 from pycheck.suite.options import RunOptions
 from pycheck.suite.result_cache import ResultCache
 from pycheck.suite.source import Source, absolute, shown
@@ -21,10 +21,11 @@ if TYPE_CHECKING:
 
 
 class Runner:
-    """For many tests on one build. Make a new one after rebuilding its tools."""
+    """For many tests on one build. It learns the tools and lit configurations only once."""
 
     def __init__(self, build: Build, options: RunOptions | None = None) -> None:
         self.build = build
+        self.suites = Suites(build)
         self._options = options or RunOptions()
         self._toolbox = Toolbox(build)
         self._cache = ResultCache(Store(self._options.config), self._toolbox, self._options)
@@ -37,7 +38,7 @@ class Runner:
         file = absolute(path)
         try:
             source = Source.read(file)
-            folder = folder or folder_for(file.parent, self.build)
+            folder = folder or self.suites.folder(file.parent)
             stored = self.stored(source, folder)
             return self._run(source, folder) if stored is None else stored
         except (PycheckError, OSError) as error:
@@ -50,14 +51,14 @@ class Runner:
         """The test's results, if the cache has them."""
         if not self._options.cache:
             return None
-        return self._cache.get(source, folder or folder_for(source.path.parent, self.build))
+        return self._cache.get(source, folder or self.suites.folder(source.path.parent))
 
     @contextmanager
     def open(self, source: Source, folder: Folder | None = None) -> Iterator["LitTest"]:
         """The parsed test: its runs and directives, and ways to execute and judge them."""
         from pycheck.suite.lit_test import LitTest, scratch_folder  # a cached run needs none of it
 
-        folder = folder or folder_for(source.path.parent, self.build)
+        folder = folder or self.suites.folder(source.path.parent)
         with scratch_folder() as scratch:
             yield LitTest(source, folder, self._toolbox, self._options, scratch)
 

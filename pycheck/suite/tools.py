@@ -33,7 +33,7 @@ class Program:
 
     @property
     def is_filecheck_package(self) -> bool:
-        return self.words[1:] == ("-m", "filecheck.main")
+        return self.words[1:] == ("-m", "filecheck")
 
 
 class Toolbox:
@@ -100,7 +100,7 @@ class Toolbox:
         if self._wheel and (self._wheel / tool).is_file():
             return Program((str(self._wheel / tool),), "LLVM's, from llvm-testing-tools")
         if tool == "FileCheck":
-            return Program((sys.executable, "-m", "filecheck.main"), "the filecheck package")
+            return Program((sys.executable, "-m", "filecheck"), "the filecheck package")
         if tool == "count":
             return Program(("/bin/sh", "-c", _COUNT, "count"), "pycheck's own")
         raise PycheckError(f"LLVM build '{self.build.name}' has no {tool} in {self.build.bin}")

@@ -24,8 +24,6 @@ from pycheck.suite.adapter import site
 
 SUFFIXES = (".mir", ".ll", ".s")
 
-_LOCAL_CONFIGS: dict[object, object] = {}
-
 
 @dataclass(frozen=True, eq=False)
 class Folder:
@@ -81,21 +79,41 @@ class Folder:
         return repr((features, limits, rules, self.substitutions))
 
 
-@cache
+class Suites:
+    """Loads each `lit.cfg.py` and `lit.local.cfg` once. Outside a suite, the build decides all."""
+
+    def __init__(self, build: Build) -> None:
+        self._build = build
+        self._suites: dict[Path | None, Any] = {}
+        self._local_configs: dict[object, object] = {}
+        self._folders: dict[Path, Folder] = {}
+
+    def folder(self, path: Path) -> Folder:
+        if path not in self._folders:
+            self._folders[path] = self._load(path)
+        return self._folders[path]
+
+    def _load(self, path: Path) -> Folder:
+        top = suite_file(path)
+        if top not in self._suites:
+            self._suites[top] = _load_suite(top, self._build) if top else _bare_suite(self._build)
+        suite = self._suites[top]
+        parts = path.relative_to(suite.source_root).parts
+        with _loading(path):
+            config = discovery.getLocalConfig(suite, parts, _lit(), self._local_configs)
+        return Folder(config, suite, top.parent if top else None)
+
+
 def folder_for(folder: Path, build: Build) -> Folder:
-    """Honours `lit.cfg.py` and `lit.local.cfg`. Outside a suite, the build decides all."""
-    top = _suite_file(folder)
-    suite = _load_suite(top, build) if top else _bare_suite(build)
-    root = Path(suite.source_root)
-    with _loading(folder):
-        config = discovery.getLocalConfig(
-            suite, folder.relative_to(root).parts, _lit(), _LOCAL_CONFIGS
-        )
-    return Folder(config, suite, root if top else None)
+    return Suites(build).folder(folder)
 
 
-def is_in_suite(folder: Path) -> bool:
-    return _suite_file(folder) is not None
+def suite_file(folder: Path) -> Path | None:
+    """The configuration at the top of the lit suite that the folder is in."""
+    found = (
+        discovery.dirContainsTestSuite(str(each), _lit()) for each in (folder, *folder.parents)
+    )
+    return next((Path(file) for file in found if file), None)
 
 
 @cache
@@ -115,14 +133,6 @@ def _lit() -> Any:
     )
 
 
-@cache
-def _suite_file(folder: Path) -> Path | None:
-    if found := discovery.dirContainsTestSuite(str(folder), _lit()):
-        return Path(found)
-    return None if folder == folder.parent else _suite_file(folder.parent)
-
-
-@cache
 def _bare_suite(build: Build) -> Any:
     """Rooted at the top, so that each `lit.local.cfg` on the way down is honoured."""
     config = _defaults(build)
@@ -131,7 +141,6 @@ def _bare_suite(build: Build) -> Any:
     return TestSuite("pycheck", os.sep, os.sep, config, _lit())
 
 
-@cache
 def _load_suite(top: Path, build: Build) -> Any:
     if top.name.startswith("lit.site.") or not (top.parent / site.TEMPLATE).is_file():
         return _suite_from(top, _defaults(build), top.parent)

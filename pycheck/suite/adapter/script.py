@@ -75,7 +75,7 @@ def _run_lines(
         )
         try:
             pipelines = _parse(_without_tag(line))
-        except (ValueError, AssertionError) as error:
+        except (ValueError, AssertionError, IndexError) as error:
             raise InputError(f"the RUN line cannot be parsed: {error}", path, place) from None
         yield RunLine(number - len(preamble), place, text, pipelines, unconfigured)
 
