@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from itertools import chain, count
 from pathlib import Path
 from uuid import uuid4
 
@@ -36,6 +37,12 @@ def write_atomically(path: Path, content: str | bytes) -> None:
             _replace(Path(os.path.realpath(path)), data)
     except OSError as error:
         raise InputError(f"cannot be written: {error.strerror}", path) from error
+
+
+def free_path(path: Path, content: str) -> Path:
+    """The path, or else one with a number added, at which the content would replace nothing."""
+    paths = chain([path], (path.with_stem(f"{path.stem}-{number}") for number in count(2)))
+    return next(path for path in paths if not path.exists() or read_text(path) == content)
 
 
 def _replace(path: Path, data: bytes) -> None:

@@ -1,5 +1,6 @@
 """Spreading work over processes, and the progress bar of long work."""
 
+import gc
 import os
 import signal
 import sys
@@ -32,6 +33,17 @@ def progress_bar(title: str, total: float | None) -> Iterator[Callable[[float], 
     with Progress(console=Console(stderr=True), transient=True) as progress:
         task = progress.add_task(escape(title), total=total)
         yield lambda step: progress.advance(task, step)
+
+
+@contextmanager
+def few_collections() -> Iterator[None]:
+    """While a program is built, all that the garbage collector would scan is still in use."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(100_000, 20, 20)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def parallel_map(

@@ -1,10 +1,11 @@
 """Every checker and rule in one place, and judging a function with several checkers at once."""
 
 import importlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
+from pycheck.base.errors import PycheckError, did_you_mean
 from pycheck.checks.rule import Judgement, Rule
 from pycheck.checks.run_rules import RUN_RULES
 from pycheck.program.model import Doubt, Function
@@ -23,6 +24,24 @@ def rules_of(checker: str) -> tuple[Rule, ...]:
 
 def all_rules() -> list[Rule]:
     return [*(rule for checker in CHECKERS for rule in rules_of(checker)), *RUN_RULES]
+
+
+def rules_named(name: str) -> list[Rule]:
+    """The rule of that name, or else those of that family."""
+    rules, name = all_rules(), name.lower()
+    found = [rule for rule in rules if rule.name == name]
+    if found := found or [rule for rule in rules if rule.name.startswith(f"{name}-")]:
+        return found
+    raise PycheckError(f"there is no rule '{name}'{did_you_mean(name, (r.name for r in rules))}")
+
+
+def checkers_named(names: Iterable[str]) -> list[str]:
+    """Refuses a misspelt name, under which nothing would be checked."""
+    checkers = [name.lower() for name in names]
+    for name in checkers:
+        if name not in CHECKERS:
+            raise PycheckError(f"there is no checker '{name}'{did_you_mean(name, CHECKERS)}")
+    return checkers
 
 
 def judge(

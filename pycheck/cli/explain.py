@@ -2,17 +2,13 @@
 
 import click
 
-from pycheck.base.errors import PycheckError, did_you_mean
-from pycheck.checks.catalogue import all_rules
+from pycheck.checks.catalogue import all_rules, rules_named
+from pycheck.cli import completion
 from pycheck.report.rules import reference_page, rule_rows
 
 
-def _complete(_: click.Context, __: click.Parameter, start: str) -> list[str]:
-    return [rule.name for rule in all_rules() if rule.name.startswith(start)]
-
-
 @click.command("explain", epilog="Example: pycheck explain wmma")
-@click.argument("name", metavar="[RULE]", required=False, shell_complete=_complete)
+@click.argument("name", metavar="[RULE]", required=False, shell_complete=completion.rules)
 @click.option("--markdown", is_flag=True, help="Print the whole reference as Markdown.")
 def command(name: str | None, markdown: bool) -> None:
     """Describe a rule, or each rule of a family. With no RULE, list them all."""
@@ -23,12 +19,7 @@ def command(name: str | None, markdown: bool) -> None:
     if name is None:
         page.write_dl([(rule.name, rule.summary) for rule in all_rules()])
     else:
-        rules = [rule for rule in all_rules() if rule.name == name.lower()]
-        rules = rules or [r for r in all_rules() if r.name.startswith(f"{name.lower()}-")]
-        if not rules:
-            hint = did_you_mean(name, (rule.name for rule in all_rules()))
-            raise PycheckError(f"there is no rule '{name}'{hint}")
-        for rule in rules:
+        for rule in rules_named(name):
             with page.section(rule.name):
                 page.write_text(rule.summary)
                 page.write_paragraph()

@@ -1,9 +1,10 @@
 """The options that several commands share, and how a command ends."""
 
+import shlex
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import click
 from msgspec.structs import replace
@@ -12,10 +13,14 @@ from pycheck.base.config import Config, load_config, shipped
 from pycheck.base.errors import PycheckError, did_you_mean
 from pycheck.base.progress import usable_cores
 from pycheck.base.results import exit_status
+from pycheck.cli import completion
 from pycheck.isa.targets import DEFAULT_TRIPLE, Target, parse_target, processor_of_triple
 from pycheck.report.model import Report
 from pycheck.report.outputs import OUTPUTS, check_outputs, terminal_stream, write_outputs
 from pycheck.report.terminal import print_report
+
+if TYPE_CHECKING:
+    from pycheck.workflows.verify import Request
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -59,6 +64,7 @@ llvm_option = click.option(
     "--llvm",
     multiple=True,
     metavar="X",
+    shell_complete=completion.builds,
     help="A pin, or a bin, build or install folder; repeatable.",
 )
 jobs_option = click.option(
@@ -85,7 +91,12 @@ function_option = click.option(
     help="Only the functions of this name or shell pattern; repeatable.",
 )
 target_options = combined(
-    click.option("--mcpu", metavar="CPU", help="A processor, or a target id like gfx942:xnack-."),
+    click.option(
+        "--mcpu",
+        metavar="CPU",
+        shell_complete=completion.processors,
+        help="A processor, or a target id like gfx942:xnack-.",
+    ),
     click.option("--mattr", default="", metavar="A", help="Features, as llc takes them."),
     click.option("--triple", default=DEFAULT_TRIPLE, metavar="T", show_default=True),
 )
@@ -112,11 +123,21 @@ wait_options = combined(
         help="Warn of waits that are stricter than needed.",
     ),
 )
+request_options = combined(
+    pass_option,
+    target_options,
+    click.option("--flags", default="", metavar="TEXT", help="More arguments of llc, such as -O0."),
+    only_option("hazards", "waits", "equivalence"),
+    wait_options,
+    translate_option,
+)
 report_options = combined(
     *(
         click.option(f"--{output.name}", is_flag=True, help=output.help)
         if output.is_flag
-        else click.option(f"--{output.name}", metavar="FILE", help=output.help)
+        else click.option(
+            f"--{output.name}", type=click.Path(allow_dash=True), metavar="FILE", help=output.help
+        )
         for output in OUTPUTS
     ),
     click.option("-v", "--verbose", is_flag=True, help="Show every result in full."),
@@ -151,6 +172,19 @@ def required_target(choices: Mapping[str, Any]) -> Target:
     if target := chosen_target(choices):
         return target
     raise click.UsageError("Missing option '--mcpu'.")
+
+
+def chosen_request(choices: Mapping[str, Any], config: Config, target: Target | None) -> "Request":
+    """From `request_options`."""
+    from pycheck.workflows.verify import Request
+
+    try:
+        flags = shlex.split(choices["flags"])
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint="--flags") from error
+    mcpu, mattr = (target.processor, target.mattr) if target else ("", "")
+    checkers = choices["only"] or ["all"]
+    return Request(mcpu, choices["passes"], mattr, choices["triple"], flags, checkers, config)
 
 
 def finish(report: Report, choices: Mapping[str, Any], status: int | None = None) -> NoReturn:

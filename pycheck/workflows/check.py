@@ -2,20 +2,23 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from pycheck.base.config import Config
 from pycheck.base.errors import InputError, PycheckError
-from pycheck.base.progress import parallel_map, progress_bar
+from pycheck.base.progress import few_collections, parallel_map, progress_bar
 from pycheck.base.results import Result, Verdict
 from pycheck.checks.catalogue import rules_of
 from pycheck.isa.targets import Target
 from pycheck.llvm.builds import Build, resolve_builds
-from pycheck.llvm.loading import load_program
+from pycheck.llvm.loading import Part, load_program, split_program
 from pycheck.program.model import Function, Program
 from pycheck.suite.verification import Duty, result_of, wait_policy
 
 CODE_SUFFIXES = (".s", ".asm", ".amdgcn", ".mir", ".o", ".co", ".hsaco")
+_BYTES_WORTH_A_PROCESS = 200_000
 
 
 @dataclass(frozen=True)
@@ -31,10 +34,7 @@ class Options:
         return resolve_builds(self.llvm[-1:] or self.config.llvm[-1:] or ["24"], self.config)[0]
 
     def load(self, path: Path, like: Program | None = None) -> Program:
-        program = load_program(path, self.target, self.build, like)
-        if not program.functions:
-            raise InputError("holds no AMDGPU code", path)
-        return program
+        return load_program(path, self.target, self.build, like)
 
 
 def code_files(paths: Iterable[Path]) -> list[Path]:
@@ -48,28 +48,56 @@ def code_files(paths: Iterable[Path]) -> list[Path]:
 
 def check(paths: Iterable[Path], options: Options, jobs: int = 1) -> list[Result]:
     """A result for each function. A file that cannot be read gives an error and stops nothing."""
-    tasks = [(path, options) for path in code_files(paths)]
-    results = []
-    with progress_bar("checking", len(tasks)) as advance:
-        for found in parallel_map(_check_file, tasks, min(jobs, len(tasks))):
-            results += found
-            advance(1)
-    return results
+    files = code_files(paths)
+    size = sum(file.stat().st_size for file in files if file.is_file())
+    parts = (part for file in files for part in _parts(file, options))
+    found: dict[Path, list[Result]] = {file: [] for file in files}
+    with progress_bar("checking", size) as advance:
+        workers = min(jobs, 1 + size // _BYTES_WORTH_A_PROCESS)
+        for file, share, results in parallel_map(partial(_check_part, options), parts, workers):
+            found[file] += results
+            advance(share)
+    empty = {file: InputError("holds no AMDGPU code", file) for file in files}
+    return [result for file in files for result in found[file] or [_error(file, empty[file])]]
 
 
-def _check_file(task: tuple[Path, Options]) -> list[Result]:
-    path, options = task
-    duty, policy = (
-        Duty(list(options.only or ("hazards", "waits"))),
-        wait_policy(options.config.waits),
-    )
+class _Piece(NamedTuple):
+    file: Path
+    share: float
+    """Of the file's bytes."""
+    read: Part | PycheckError
+
+
+def _parts(file: Path, options: Options) -> list[_Piece]:
     try:
-        return [
-            result_of(duty.judge(None, function, policy), str(path), duty.checkers, function)
-            for function in options.load(path).functions
-        ]
+        parts = split_program(file, options.target, options.build)
     except PycheckError as error:
-        return [Result(file=str(path), verdict=Verdict.ERROR, reason=str(error))]
+        return [_Piece(file, 0, error)]
+    return [_Piece(file, file.stat().st_size / len(parts), part) for part in parts]
+
+
+def _check_part(options: Options, piece: _Piece) -> tuple[Path, float, list[Result]]:
+    try:
+        if isinstance(piece.read, PycheckError):
+            raise piece.read
+        with few_collections():
+            results = check_functions(piece.read(), str(piece.file), options)
+    except PycheckError as error:
+        results = [_error(piece.file, error)]
+    return piece.file, piece.share, results
+
+
+def check_functions(functions: Iterable[Function], file: str, options: Options) -> list[Result]:
+    duty = Duty(list(options.only or ("hazards", "waits")))
+    policy = wait_policy(options.config.waits)
+    return [
+        result_of(duty.judge(None, function, policy), file, duty.checkers, function)
+        for function in functions
+    ]
+
+
+def _error(file: Path, error: PycheckError) -> Result:
+    return Result(file=str(file), verdict=Verdict.ERROR, reason=str(error))
 
 
 def equiv(before: Path, after: Path, options: Options) -> list[Result]:
@@ -78,7 +106,7 @@ def equiv(before: Path, after: Path, options: Options) -> list[Result]:
         earlier = options.load(before)
         later = options.load(after, like=earlier)
     except PycheckError as error:
-        return [Result(file=str(after), verdict=Verdict.ERROR, reason=str(error))]
+        return [_error(after, error)]
     return list(compare_programs(earlier, later, options))
 
 

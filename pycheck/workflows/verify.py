@@ -11,6 +11,7 @@ from pathlib import Path
 from pycheck.base.config import Config
 from pycheck.base.errors import InputError, PycheckError
 from pycheck.base.files import read_text
+from pycheck.base.progress import few_collections
 from pycheck.base.results import Result, Verdict
 from pycheck.checks.rule import Judgement
 from pycheck.isa.targets import DEFAULT_TRIPLE, parse_target
@@ -77,7 +78,8 @@ def verify_text(text: str, file: str, request: Request, build: Build) -> list[Re
             argv, text, notes = list(translation.argv), translation.text, translation.notes
         else:
             require(build, argv, text)
-        results = list(_Job(file, text, argv, request, build).results())
+        with few_collections():
+            results = list(_Job(file, text, argv, request, build).results())
     except PycheckError as error:
         return [_unjudged(file, request, build, error)]
     command = shlex.join([str(build.tool("llc")), *argv, file, "-o", "-"])

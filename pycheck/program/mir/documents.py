@@ -57,17 +57,21 @@ def keep_functions(text: str, names: Collection[str]) -> str:
     return "".join(kept)
 
 
+def split_entries(content: str) -> list[str]:
+    """A document's text, cut before each top-level key."""
+    first = _CONTENT.search(content)
+    return re.split(rf"\n(?={first[1] if first else ''}\w+[ \t]*:)", content)
+
+
 def read_fields(document: Document, file: str) -> tuple[dict[str, Any], str, int]:
     """A function's keys, its body, and the line on which the body starts.
 
     Each top-level key is parsed by itself and remembered, since most are the same in every
     function. The values are shared: never change them.
     """
-    first = _CONTENT.search(document.content)
-    entries = re.split(rf"\n(?={first[1] if first else ''}\w+[ \t]*:)", document.content)
     fields: dict[str, Any] = {}
     body, body_line, line = "", document.line, document.line
-    for entry in entries:
+    for entry in split_entries(document.content):
         if opening := _LITERAL_BODY.match(entry):
             body, body_line = entry[opening.end() :], line + opening[0].count("\n")
         else:

@@ -1,0 +1,26 @@
+"""The report of a reduction, which is also the draft of a bug report."""
+
+import shlex
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from pycheck.report.gate import plain_case
+from pycheck.report.model import Conclusion, Report, Section
+from pycheck.workflows.faults import errors_of
+from pycheck.workflows.reduce.run import Reduction
+
+
+def reduce_report(reduction: Reduction, test: Path) -> Report:
+    result = replace(reduction.result, file=str(test), command="", line=None)
+    title = f"[AMDGPU] {result.mcpu}: {errors_of(result)[0].message}"
+    facts = [f"Seen on LLVM {reduction.version}."] if reduction.version else []
+    facts += [f"Not seen on {', '.join(reduction.passing)}."] if reduction.passing else []
+    facts.append("Found by static analysis of the output; nothing ran on a GPU.")
+    command = ["pycheck", "run", str(test), *(["--llvm", result.build] if result.build else [])]
+    sections = (
+        Section("The test", f"Written to {test}.", code=reduction.test),
+        Section("What goes wrong", " ".join(facts), code=plain_case(result)),
+        Section("To reproduce", code=shlex.join(command)),
+    )
+    return Report([result], Conclusion(title, False, sections), {"test": str(test)})

@@ -1,0 +1,1 @@
+"""Shrinking a failing input while it still fails for the same cause."""

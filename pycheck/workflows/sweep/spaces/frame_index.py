@@ -1,0 +1,111 @@
+"""Each kind of instruction that can take a frame index, under frame lowering."""
+
+from pycheck.isa.targets import parse_target
+from pycheck.workflows.sweep import Case, registers, space
+
+EXEC = "implicit $exec"
+SCRATCH = f"{EXEC}, implicit $flat_scr"
+RSRC = registers("s", 0, 4)
+WIDE = registers("v", 2, 6)
+
+ALU_USERS = {
+    "v_mov": f"$vgpr1 = V_MOV_B32_e32 %stack.1, {EXEC}",
+    "s_mov": "$sgpr8 = S_MOV_B32 %stack.1",
+    "s_add": "$sgpr8 = S_ADD_I32 $sgpr9, %stack.1, implicit-def dead $scc",
+    "s_add in place": "$sgpr8 = S_ADD_I32 $sgpr8, %stack.1, implicit-def dead $scc",
+    "s_add constant": "$sgpr8 = S_ADD_I32 %stack.1, {imm}, implicit-def dead $scc",
+    "s_add sets scc": "$sgpr8 = S_ADD_I32 $sgpr9, %stack.1, implicit-def $scc",
+    "s_add_u32 sets scc": "$sgpr8 = S_ADD_U32 $sgpr9, %stack.1, implicit-def $scc",
+    "s_addc": "$sgpr8 = S_ADDC_U32 $sgpr9, %stack.1, implicit-def dead $scc, implicit $scc",
+    "s_or": "$sgpr8 = S_OR_B32 %stack.1, $sgpr9, implicit-def dead $scc",
+    "s_mul": "$sgpr8 = S_MUL_I32 $sgpr8, %stack.1",
+    "s_cselect": "$sgpr8 = S_CSELECT_B32 %stack.1, $sgpr9, implicit $scc",
+    "s_cmp": "S_CMP_LT_U32 %stack.1, $sgpr9, implicit-def $scc",
+    "v_add": f"$vgpr1 = V_ADD_U32_e32 %stack.1, $vgpr0, {EXEC}",
+    "v_add in place": f"$vgpr0 = V_ADD_U32_e32 %stack.1, $vgpr0, {EXEC}",
+    "v_add constant": f"$vgpr1 = V_ADD_U32_e64 8, %stack.1, 0, {EXEC}",
+    "v_add sgpr": f"$vgpr1 = V_ADD_U32_e64 $sgpr9, %stack.1, 0, {EXEC}",
+    "v_add clamp": f"$vgpr1 = V_ADD_U32_e64 %stack.1, $vgpr0, 1, {EXEC}",
+    "v_add_co": f"$vgpr1, {{carry}} = V_ADD_CO_U32_e64 $vgpr0, %stack.1, 0, {EXEC}",
+    "v_sub": f"$vgpr1 = V_SUB_U32_e32 %stack.1, $vgpr0, {EXEC}",
+    "v_or": f"$vgpr1 = V_OR_B32_e32 %stack.1, $vgpr0, {EXEC}",
+    "v_cmp": f"{{carry}} = V_CMP_EQ_U32_e64 %stack.1, $vgpr0, {EXEC}",
+    "stored": f"DS_WRITE_B32_gfx9 $vgpr0, %stack.1, 0, 0, {EXEC}",
+}
+SLOT = f"%stack.1, $sgpr32, {{imm}}, {EXEC}"
+PRIVATE = "%stack.1, align 4, addrspace 5"
+SPILL_USERS = {
+    "spill": f"SI_SPILL_V32_SAVE $vgpr0, {SLOT} :: (store (s32) into {PRIVATE})",
+    "wide spill": f"SI_SPILL_V192_SAVE {WIDE}, {SLOT} :: (store (s192) into {PRIVATE})",
+    "wide restore": f"{WIDE} = SI_SPILL_V192_RESTORE {SLOT} :: (load (s192) from {PRIVATE})",
+}
+FLAT_USERS = {
+    "store ss": f"SCRATCH_STORE_DWORD_SADDR $vgpr0, %stack.1, {{imm}}, 0, {SCRATCH}",
+    "load ss": f"$vgpr1 = SCRATCH_LOAD_DWORD_SADDR %stack.1, {{imm}}, 0, {SCRATCH}",
+    "store sv": f"SCRATCH_STORE_DWORD $vgpr0, %stack.1, {{imm}}, 0, {SCRATCH}",
+    "load svs": f"$vgpr1 = SCRATCH_LOAD_DWORD_SVS $vgpr0, %stack.1, {{imm}}, 0, {SCRATCH}",
+    "store svs": f"SCRATCH_STORE_DWORD_SVS $vgpr1, $vgpr0, %stack.1, {{imm}}, 0, {SCRATCH}",
+}
+MUBUF_USERS = {
+    "store mubuf": f"BUFFER_STORE_DWORD_OFFEN $vgpr0, %stack.1, {RSRC}, 0, {{imm}}, 0, 0, {EXEC}",
+    "load mubuf": f"$vgpr1 = BUFFER_LOAD_DWORD_OFFEN %stack.1, {RSRC}, 0, {{imm}}, 0, 0, {EXEC}",
+}
+
+# Limits on a function's registers make it cheap to keep all of them live.
+PRESSURE = {
+    "none": "",
+    "no SGPR free": '"amdgpu-num-sgpr"="22"',
+    "no VGPR free": '"amdgpu-num-vgpr"="8"',
+    "nothing free": '"amdgpu-num-sgpr"="22" "amdgpu-num-vgpr"="8"',
+}
+
+
+@space(
+    user=ALU_USERS | SPILL_USERS | FLAT_USERS | MUBUF_USERS,
+    pressure=PRESSURE,
+    function={"callable": False, "kernel": True},
+    live=["nothing", "$scc", "$vcc"],
+    offset=[200, 4, 60, 2044, 4080, 4096, 9000, 2**17 - 256],
+    immediate=[0, 40, 2044],
+    mcpu=["gfx942", "gfx950", "gfx90a", "gfx1030", "gfx1100", "gfx1200", "gfx1250"],
+)
+def frame_index(
+    user: str, pressure: str, function: bool, live: str, offset: int, immediate: int, mcpu: str
+) -> Case | None:
+    target = parse_target(mcpu)
+    is_flat = target.has("architected-flat-scratch")
+    if user in (MUBUF_USERS if is_flat else FLAT_USERS).values():
+        return None
+    if immediate and "{imm}" not in user:
+        return None
+    kept = _kept_live(pressure, live)
+    leaves_scc = "implicit-def $scc" in user or ("$scc" in kept and "dead $scc" not in user)
+    observed = [name for name in kept if name != "$scc"] + ["$scc"] * leaves_scc
+    carry = registers("s", 10, target.wave_size // 32)
+    return Case(
+        [
+            user.format(imm=immediate, carry=carry),
+            f"S_NOP 0, {', '.join(f'implicit {name}' for name in observed)}",
+            "S_ENDPGM 0" if function else "SI_RETURN",
+        ],
+        mcpu=mcpu,
+        passes="prologepilog",
+        live_in=[*kept, *["$scc"] * ("implicit $scc" in user and "$scc" not in kept)],
+        is_kernel=function,
+        information=[
+            *([] if is_flat else [f"scratchRSrcReg: '{RSRC}'"]),
+            "frameOffsetReg: '$sgpr33'",
+            "stackPtrOffsetReg: '$sgpr32'",
+        ],
+        stack=[f"size: {size}, alignment: 4" for size in (offset, 2100)],
+        attributes=f"nounwind {pressure}",
+    )
+
+
+def _kept_live(pressure: str, live: str) -> list[str]:
+    kept = [registers("s", 8, 4), registers("v", 0, 16 if "vgpr" in pressure else 8)]
+    if "sgpr" in pressure:
+        kept += [registers("s", 0, 8), registers("s", 12, 8)]
+    if live == "$vcc" or "sgpr" in pressure:
+        kept.append("$vcc")
+    return kept + ["$scc"] * (live == "$scc")
