@@ -14,7 +14,7 @@ from pycheck.llvm.builds import Build, resolve_builds, wanted_builds
 from pycheck.llvm.pins.catalogue import PROVIDERS, find_pin, pin_files, read_pin, unknown_pin_hint
 from pycheck.llvm.pins.model import Pin
 from pycheck.llvm.pins.pruning import all_folders, disk_usage, unwanted_folders
-from pycheck.llvm.pins.store import remove_folder
+from pycheck.llvm.pins.store import clear_drafts, remove_folder
 
 _names = click.argument("names", nargs=-1, shell_complete=completion.pins)
 
@@ -140,6 +140,8 @@ def prune(names: tuple[str, ...], everything: bool, dry_run: bool) -> None:
       pycheck pins prune 19 20
     """
     config = load_config()
+    if not dry_run:
+        clear_drafts()
     if names:
         folders = [folder for name in names for folder in _require_pin(name, config).folders()]
         folders = [folder for folder in folders if folder.is_dir()]

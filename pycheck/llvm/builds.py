@@ -107,7 +107,10 @@ class Build:
     def date(self) -> datetime.date | None:
         """Of the commit that it was built from, where it tells."""
         found = re.search(r"(?<![0-9a-f])20\d\d-?[01]\d-?[0-3]\d", self._revision)
-        return datetime.date.fromisoformat(found[0]) if found else None
+        try:
+            return datetime.date.fromisoformat(found[0]) if found else None
+        except ValueError:
+            return None
 
     @property
     def commit(self) -> str | None:

@@ -106,6 +106,16 @@ def test_either_spelling_runs_on_each_build_and_comes_back_as_written(pinned, ma
     assert bool(translation.notes) == (instructions(output) != lines)
 
 
+@pytest.mark.parametrize("major", [21, 24])
+@pytest.mark.parametrize("case", ROUND_TRIPS)
+def test_windows_line_ends_change_nothing(pinned, major, case):
+    mcpu, lines = ROUND_TRIPS[case]
+    argv = command(mcpu, "none", "-mattr=-xnack")
+    text = function(*lines, keys="machineFunctionInfo:\n  minNumAGPRs: 0\n")
+    translation, output = run(pinned(major), argv, text.replace("\n", "\r\n"))
+    assert instructions(translation.restore(output)) == lines
+
+
 @pytest.mark.parametrize("major", [19, 22, 24])
 def test_inline_asm_keeps_its_register_classes(pinned, major):
     _, output = run(pinned(major), command(), function(*ROUND_TRIPS["numbered asm"][1]))
@@ -224,7 +234,7 @@ def test_xnack_decides_whether_a_clause_is_broken(pinned, major, module, sign):
 @pytest.mark.parametrize("as_flag", [False, True])
 def test_xnack_reaches_the_target_id(pinned, major, as_flag):
     flag = '!llvm.module.flags = !{!0}\n!0 = !{i32 1, !"amdgpu.xnack", i32 0}'
-    ir = "define void @f() { ret void }\n" + flag * as_flag
+    ir = "define void @f() {\nbody:\n  ret void\n}\n" + flag * as_flag
     argv = command("gfx90a")[:2] + ["-mattr=-xnack"] * (not as_flag)
     assert 'gfx90a:xnack-"' in run(pinned(major), argv, ir, "ir")[1]
 

@@ -29,7 +29,7 @@ def unwanted_folders(config: Config) -> list[Path]:
                 wanted.update(read_pin(file).folders())
             except PycheckError as error:
                 raise PycheckError(f"cannot tell what a pin still needs: {error}") from error
-    return [folder for folder in stored_folders() if folder not in wanted or not folder.is_dir()]
+    return [folder for folder in stored_folders() if folder not in wanted]
 
 
 def all_folders() -> list[Path]:

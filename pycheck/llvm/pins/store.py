@@ -15,9 +15,7 @@ def store_root() -> Path:
 
 
 def stored_folders() -> list[Path]:
-    """Those that are whole, and those of which a killed install left a draft."""
-    names = {path.name for place in ("", ".drafts") for path in (store_root() / place).glob("*")}
-    return [store_root() / name for name in sorted(names) if not name.startswith(".")]
+    return sorted(store_root().glob("[!.]*"))
 
 
 def ensure_folder(key: str, fill: Callable[[Path], None]) -> Path:
@@ -40,6 +38,13 @@ def remove_folder(folder: Path) -> None:
     with _draft(folder.name) as draft:
         if folder.is_dir():
             folder.rename(draft)
+
+
+def clear_drafts() -> None:
+    """Removes what killed installs have left. One that is still at work is waited for."""
+    for draft in list(store_root().glob(".drafts/*")):
+        with _draft(draft.name):
+            pass
 
 
 @contextmanager

@@ -34,8 +34,9 @@ __all__ = [
     "why_inexpressible",
 ]
 
-_TO_BUILD = (target, passes, attributes, keys, annotations, opcodes, waits, inline_asm)
-_TO_TEST = (target, annotations, opcodes, waits, inline_asm)
+_IN_ANY_INPUT = (target, passes, attributes)
+_IN_MIR = (keys, annotations, opcodes, waits, inline_asm)
+_IN_OUTPUT = (target, annotations, opcodes, waits, inline_asm)
 
 
 class Translation:
@@ -52,7 +53,7 @@ class Translation:
 
     def restore(self, output: str) -> str:
         """The build's output in the test's own spelling, line for line."""
-        for construct in _TO_TEST:
+        for construct in _IN_OUTPUT:
             output = construct.to_test(self._draft, output)
         return output
 
@@ -63,7 +64,7 @@ def translate(build: Build, argv: Sequence[str], text: str) -> Translation:
     Raises Inexpressible if that needs something which another build has and this one lacks.
     """
     draft = Draft(build, list(argv), text)
-    for construct in _TO_BUILD:
+    for construct in _IN_ANY_INPUT + (_IN_MIR if draft.is_mir else ()):
         construct.to_build(draft)
     require(build, draft.argv, draft.text)
     return Translation(draft)

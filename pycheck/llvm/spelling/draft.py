@@ -9,6 +9,8 @@ from pycheck.llvm.builds import Build
 from pycheck.llvm.process import Completed
 
 _BEFORE_OPCODE = re.compile(r"[ \t]*(?:[^#;=]*= *)?(?:[a-z][a-z-]* +)*")
+_MIR = re.compile(r"\n(?:---|body[ \t]*:\s*\|)")
+BOM = "\ufeff"
 
 
 class Inexpressible(PycheckError):
@@ -26,6 +28,10 @@ class Draft:
 
     def lacking(self, what: str) -> Inexpressible:
         return Inexpressible(f"LLVM {self.build.name} has no {what}")
+
+    @cached_property
+    def is_mir(self) -> bool:
+        return _MIR.search(f"\n{self.written.removeprefix(BOM)}") is not None
 
     @cached_property
     def checks(self) -> str:

@@ -94,6 +94,5 @@ def _remove(draft: Draft, key: _Key) -> None:
 
 
 def _module_end(text: str) -> int:
-    """Where the functions' documents begin; in plain IR, nowhere."""
     found = re.search(r"^(?:---(?! *\|)|name *:)", text, re.MULTILINE)
-    return found.start() if found else len(text)
+    return found.start() if found else 0

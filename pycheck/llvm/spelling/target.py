@@ -1,18 +1,19 @@
 """How the target is named: the triple, the processor, and the XNACK and SRAMECC modes."""
 
-import json
 import re
 
 from pycheck.base.errors import PycheckError, did_you_mean
 from pycheck.isa.targets import processor_names, processor_of_triple
 from pycheck.llvm.invocation import parse_invocation
-from pycheck.llvm.spelling.draft import Draft
+from pycheck.llvm.spelling.draft import BOM, Draft
 from pycheck.program.mir.documents import read_fields, split_documents
 
 _MODES = ("xnack", "sramecc")
 _MODULE_TRIPLE = re.compile(r'(target triple *= *")(amdgpu[^"]*)')
 _TARGET_ID = re.compile(r"(amdg[\w.]+)-(\w*-\w*)-(?:unknown)?-(gfx[\w-]+)")
 _MODE_FLAG = re.compile(r'^[^;#\n]*!"amdgpu\.(xnack|sramecc)", *i32 ([01])', re.MULTILINE)
+# A line of a module, up to its comment. IR is free of form, so more can follow on the line.
+_IR_CODE = re.compile(r'^[ \t]+(?=[^\s;])(?:[^;"\r\n]|"[^"\n]*")+', re.MULTILINE)
 # Far past the numbers that a module's own metadata has.
 _FIRST_NODE = 900_000_000
 
@@ -21,7 +22,7 @@ def to_build(draft: Draft) -> None:
     respell_triple(draft)
     if "xnack" in draft.build.features:
         _modes_to_features(draft)
-    else:
+    elif "\0" not in draft.text:  # bitcode cannot be added to
         _modes_to_module_flags(draft)
 
 
@@ -112,30 +113,28 @@ def _modes_to_module_flags(draft: Draft) -> None:
         if mode not in flagged:
             flag = f'!{number} = !{{i32 1, !"amdgpu.{mode}", i32 {is_on:d}}}'
             nodes.append(f"!llvm.module.flags = !{{!{number}}} {flag}")
-    draft.text = _add_to_module(draft.text, " ".join(nodes))
+    ir = " ".join(nodes)
+    draft.text = (
+        _add_to_mir(draft.text.removeprefix(BOM), ir) if draft.is_mir else f"{draft.text}\n{ir}\n"
+    )
 
 
 def _is_mode(feature: str) -> bool:
     return feature.lstrip("+-") in _MODES
 
 
-def _add_to_module(text: str, ir: str) -> str:
-    """Keeps each line's number, unless MIR without a module has no two comments to give up."""
-    if not re.search(r"^(---|name *:|body *:)", text, re.MULTILINE):
-        return f"{text}\n{ir}\n"
+def _add_to_mir(text: str, ir: str) -> str:
+    """Keeps each line's number, unless there is no module and no two comments to give up."""
     documents = list(split_documents(text))
     if documents and documents[0].is_module:
         module = documents[0].content
-        # IR is free of form, so this can end the last line that is not a comment.
-        lines = list(
-            re.finditer(r'^[ \t]+(?:[^\s;"]|"[^"\n]*")(?:[^;"\n]|"[^"\n]*")*', module, re.M)
-        )
-        if lines:
-            end = text.index(module) + lines[-1].end()
-            return f"{text[:end]} {ir}{text[end:]}"
-        return text.replace(module, f"{module.rstrip()}\n  {ir}\n", 1)
-    names = [str(read_fields(document, "the input")[0].get("name")) for document in documents]
-    stubs = " ".join(f"define void @{json.dumps(name)}() {{ unreachable }}" for name in names)
-    rest = re.sub(r"\A(?:[ \t]*(?:#.*)?\n){0,2}", "", text)
+        code = list(_IR_CODE.finditer(module, module.find("\n")))
+        if not code:
+            return text.replace(module, f"{module.rstrip()}\n  {ir}\n", 1)
+        end = text.index(module) + code[-1].end()
+        return f"{text[:end]} {ir}{text[end:]}"
+    names = [read_fields(document, "the input")[0].get("name") for document in documents]
+    stubs = " ".join(f'define void @"{name}"() {{ entry: unreachable }}' for name in names)
+    rest = re.sub(r"\A(?:[ \t]*(?:#.*|\r)?\n){0,2}", "", text)
     opening = "" if not documents or documents[0].text.startswith("---") else "---\n"
     return f"--- |\n  {stubs} {ir}\n{opening}{rest}"

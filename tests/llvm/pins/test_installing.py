@@ -6,9 +6,13 @@ import sys
 import pytest
 
 from pycheck.llvm.pins.archives import Unpacker, zstd
-from pycheck.llvm.pins.store import stored_folders
+from pycheck.llvm.pins.store import store_root, stored_folders
 
 INSTALL = [sys.executable, "-m", "pycheck", "pins", "install", "mine"]
+
+
+def remains():
+    return [*stored_folders(), *store_root().glob(".drafts/*")]
 
 
 def start_install(**options):
@@ -27,14 +31,14 @@ def test_a_wrong_hash_installs_nothing(tarball_pin, server, pins):
     tarball_pin()
     server.files["/mine.tar.gz"] = server.tar({"bin/llc": server.llc("1.0")})
     assert "the sha256 is" in pins("install", "mine", status=2)
-    assert stored_folders() == []
+    assert remains() == []
 
 
 def test_a_cut_download_is_tried_again_and_then_given_up(tarball_pin, server, pins):
     tarball_pin()
     server.cuts = 5
     assert "cut short" in pins("install", "mine", status=2)
-    assert stored_folders() == []
+    assert remains() == []
     pins("install", "mine")
 
 
@@ -46,7 +50,9 @@ def test_an_interrupted_install_leaves_no_build(tarball_pin, server, pins, how):
     assert server.asked.wait(20)
     install.send_signal(how)
     assert b"Traceback" not in install.communicate()[0]
-    assert not any(folder.exists() for folder in stored_folders())
+    assert stored_folders() == []
+    pins("prune")
+    assert remains() == []
     server.may_answer.set()
     assert "LLVM 25.1.0" in pins("install", "mine")
 
@@ -58,7 +64,7 @@ def test_a_full_disk_leaves_no_build(tarball_pin, server):
     )
     assert b"error: cannot install into" in install.communicate()[0]
     assert install.returncode == 2
-    assert stored_folders() == []
+    assert remains() == []
 
 
 def test_two_installs_at_once_fetch_once(tarball_pin, server):
@@ -94,7 +100,7 @@ def test_a_member_that_leads_outside_is_refused(tarball_pin, server, pins, tmp_p
     tarball_pin(members={"bin/llc": server.llc("25.1.0"), **members})
     assert "outside its folder" in pins("install", "mine", status=2)
     assert not any(outside.iterdir())
-    assert stored_folders() == []
+    assert remains() == []
 
 
 def test_nothing_is_written_through_a_link(tarball_pin, server, pins, tmp_path):
@@ -123,7 +129,7 @@ def test_zstd_archives_are_read(server, tmp_path):
 def test_a_build_that_cannot_run_is_not_kept(tarball_pin, pins, members, message):
     tarball_pin(members=members)
     assert message in pins("install", "mine", status=2)
-    assert stored_folders() == []
+    assert remains() == []
 
 
 def test_a_pin_for_another_platform_points_to_llvm(pins, monkeypatch, server):
@@ -145,4 +151,4 @@ def test_prune_spares_what_any_project_still_pins(tarball_pin, pins, project, mo
     assert len(stored_folders()) == 1
     assert "kept    tarball  installed" in pins("list")
     pins("prune", "kept")
-    assert stored_folders() == []
+    assert remains() == []
