@@ -12,14 +12,13 @@ from pycheck.checks.hazards.model import Erratum
 from pycheck.checks.hazards.rules import ERRATA, HAZARDS
 from pycheck.checks.rule import Judgement
 from pycheck.isa.opcodes import Opcode
+from pycheck.isa.registers import FIRST_VIRTUAL
 from pycheck.isa.targets import Target
 from pycheck.program.model import Doubt, Function, Instruction
 
 
 def check_hazards(function: Function) -> Judgement:
     """Every hazard and erratum in the function. A target that no rule names gives nothing."""
-    if function.virtual_registers:
-        return Judgement(doubts=[Doubt(function.line, "hazards need allocated registers")])
     rulebook = _rulebook(function.target)
     instructions = [each for block in function.blocks for each in block.instructions]
     opcodes = set(map(attrgetter("opcode"), instructions))
@@ -27,7 +26,16 @@ def check_hazards(function: Function) -> Judgement:
     errata = {rule.name: rule for opcode in opcodes for rule in rulebook.errata(opcode)}
     for erratum in errata.values():
         findings += _faulty_forms(erratum, function, instructions, opcodes)
-    return Judgement(sorted(findings, key=lambda one: (-one.rank, one.line or 0, one.rule)))
+    findings.sort(key=lambda one: (-one.rank, one.line or 0, one.rule))
+    return Judgement(findings, _unallocated(instructions) if function.virtual_registers else [])
+
+
+def _unallocated(instructions: list[Instruction]) -> list[Doubt]:
+    """Which instructions share a register is not yet known."""
+    lines = [each.line for each in instructions if each.defs >> 2 * FIRST_VIRTUAL]
+    return [
+        Doubt(line, "hazards cannot be judged before register allocation") for line in lines[:1]
+    ]
 
 
 class _Rulebook:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache
 from operator import attrgetter
 
-from pycheck.checks.hazards.model import ANY, Filler, Step, Units, Weight
+from pycheck.checks.hazards.model import ANY, Filler, Gap, Step, Units, Weight
 from pycheck.isa.opcodes import Opcode
 from pycheck.isa.pipes import is_inline_assembly, is_issued, is_valu, is_vmem
 from pycheck.isa.registers import EXEC, MODE, SCALAR_UNITS, VECTOR_UNITS
@@ -24,7 +24,7 @@ GFX1200 = ("gfx1200", "gfx1201", "gfx12-generic")
 GFX1250 = ("gfx1250", "gfx12-5-generic")
 
 PAD = "Put independent instructions or s_nop between the two."
-ISA_MANUAL = "The table of software-inserted wait states in AMD's GCN and CDNA manuals"
+ISA_MANUAL = "AMD's table of software-inserted wait states, as Mesa's ACO follows it"
 
 Opcodes = Callable[[Opcode], bool]
 
@@ -90,7 +90,7 @@ sources = reads(~(EXEC.units | MODE.units))
 vector_defs = writes(VECTOR_UNITS)
 vector_uses = reads(VECTOR_UNITS)
 
-_BLANK_ASSEMBLY = re.compile(r'&"(\s|\\0[9A]|(;|//)((?!\\0A).)*+)*+"')
+_BLANK_ASSEMBLY = re.compile(r'&"(\s|\\0[9A]|(;|//)((?!\\0A)[^"])*+)*+"')
 
 
 def is_code(instruction: Instruction) -> bool:
@@ -166,3 +166,9 @@ VALU_DRAINS = (wait_for("va_vdst"), Step("a VMEM, LDS or export instruction", is
 
 def issued_but(words: str, *kinds: Opcodes) -> Step:
     return Step(words, but(is_issued, *kinds), only_if(is_code))
+
+
+is_hint = named("S_DELAY_ALU|S_SET_VGPR_MSB")
+"""These go no further than the instruction buffer, so they are never "the next instruction"."""
+
+NEXT_ONLY = Gap(ended_by=(issued_but("an instruction that may stand there", is_hint),))

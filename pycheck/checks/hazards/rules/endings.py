@@ -1,19 +1,22 @@
 """What must surround a wave's last acts: its exports, and giving up its VGPRs."""
 
+from pycheck.base.results import Severity
 from pycheck.checks.hazards.model import ANY, Gap, Hazard, Pattern, Step
 from pycheck.checks.hazards.words import (
     GFX11,
     GFX1200,
+    NEXT_ONLY,
+    but,
     counted,
     flagged,
     is_code,
+    is_hint,
     is_nop,
     issued_but,
     named,
     only_if,
     recognizer,
 )
-from pycheck.checks.rule import Owner
 from pycheck.isa.pipes import is_issued
 from pycheck.program.model import Function, Instruction
 
@@ -41,7 +44,6 @@ def _may_export(function: Function) -> bool:
 
 
 _EXPORT = Step("an export issues", _is_export)
-_NEXT_ONLY = Gap(ended_by=(issued_but("any instruction"),))
 _AFTER_YIELD = issued_but("other work follows", is_nop, named("S_WAITCNT_EXPCNT"))
 
 RULES = (
@@ -60,17 +62,17 @@ RULES = (
             ),
             Pattern(
                 _EXPORT,
-                _NEXT_ONLY,
+                NEXT_ONLY,
                 Step(
                     "the next is neither an export nor s_setprio 0",
-                    lambda opcode: is_issued(opcode) and not _is_export(opcode),
+                    but(is_issued, _is_export, is_hint),
                     only_if(lambda it: is_code(it) and not _yields(it)),
                 ),
                 when=_may_export,
             ),
             Pattern(
                 _EXPORT,
-                _NEXT_ONLY,
+                NEXT_ONLY,
                 Step("s_setprio 0 follows", _is_setprio, only_if(_yields)),
                 Gap(2, counted("s_nop", is_nop, "s_nop 0"), (_AFTER_YIELD,)),
                 _AFTER_YIELD,
@@ -83,7 +85,8 @@ RULES = (
     ),
     Hazard(
         name="dealloc-needs-nop",
-        summary="The message that frees a wave's VGPRs must come straight after an s_nop.",
+        summary="LLVM puts an s_nop straight before each message of its own that frees a wave's "
+        "VGPRs. It does not say what goes wrong without one, so this is a warning.",
         targets=(*GFX11, *GFX1200),
         patterns=(
             Pattern(
@@ -98,6 +101,7 @@ RULES = (
         ),
         remedy="Put s_nop 0 before the s_sendmsg.",
         source="LLVM's SIInsertWaitcnts, requiresNopBeforeDeallocVGPRs",
-        owners=(Owner("si-insert-waitcnts"),),
+        owners=(),
+        severity=Severity.WARNING,
     ),
 )

@@ -14,14 +14,12 @@ from pycheck.checks.hazards.words import (
     only_if,
     recognizer,
 )
-from pycheck.checks.rule import Owner
 from pycheck.isa.matrix import is_mfma
 from pycheck.isa.opcodes import Opcode
 from pycheck.isa.pipes import is_issued
 from pycheck.isa.registers import FIRST_VGPR, NAMED, VGPR_UNITS, File, span
 from pycheck.program.model import Function, Instruction, Kind
 
-_SELECTION = (Owner("amdgpu-isel"), Owner("instruction-select"))
 _OP_SEL, _OP_SEL_HI = 4, 8
 _VGPR_BLOCK = 8
 _LONGEST_CLAUSE = 32
@@ -79,8 +77,11 @@ def _swapped(packed: Instruction) -> str:
     )
 
 
-def _overlaps_source(instruction: Instruction) -> int:
-    return instruction.units("vdst") & instruction.units("src0", "src1", "src2")
+def _overlaps_source(mad: Instruction) -> int:
+    """A 32-bit multiply-add leaves the high half of the addend undefined, so that may overlap."""
+    addend = mad.register("src2")
+    low_half = span(addend.first_unit, 2) if addend else 0
+    return mad.units("vdst") & (mad.units("src0", "src1") | low_half)
 
 
 def _dot_selects(dot: Instruction) -> bool:
@@ -148,7 +149,6 @@ RULES = (
         aggravated_by=_BESIDE_MFMA,
         remedy="Use two v_fma_f32, one for each half.",
         source=recognizer("fixPkF32InvalidOpSel"),
-        owners=_SELECTION,
     ),
     Erratum(
         name="shift64-last-vgpr",
@@ -173,7 +173,6 @@ RULES = (
         form=Step("the result overlaps a source", named("V_MAD_[IU]64_[IU]32"), _overlaps_source),
         remedy="Give the result registers of its own.",
         source="LLVM's feature mad-intra-fwd-bug",
-        owners=_SELECTION,
     ),
     Erratum(
         name="operand-dot-op-sel",
@@ -186,7 +185,6 @@ RULES = (
         ),
         remedy="Swap the halves with another instruction first.",
         source="LLVM's GCNSubtarget, hasDOTOpSelHazard",
-        owners=(*_SELECTION, Owner("si-fold-operands")),
     ),
     Erratum(
         name="operand-mfma-constant",
@@ -195,7 +193,6 @@ RULES = (
         form=Step("an MFMA's C is a constant", is_mfma, only_if(_has_constant_accumulator)),
         remedy="Write the constant to AGPRs first.",
         source="LLVM's feature mfma-inline-literal-bug",
-        owners=(*_SELECTION, Owner("si-fold-operands")),
     ),
     Erratum(
         name="operand-fp8-short-form",
@@ -204,7 +201,6 @@ RULES = (
         form=Step("an FP8 or BF8 conversion has the VOP1 form", _is_short_fp8_conversion),
         remedy="Use the SDWA form with src0_sel:BYTE_0.",
         source="LLVM's feature cvt-fp8-vop1-bug",
-        owners=(*_SELECTION, Owner("si-shrink-instructions")),
     ),
     Erratum(
         name="operand-scratch-base-high",
@@ -213,7 +209,6 @@ RULES = (
         form=Step("a 64-bit SALU reads it", is_salu, _wide_scratch_base_high),
         remedy="Copy it to an SGPR with s_mov_b32 first.",
         source="LLVM's GCNSubtarget, hasFlatScratchHiInB64InstHazard",
-        owners=(*_SELECTION, Owner("si-fold-operands")),
     ),
     Erratum(
         name="clause-too-long",
@@ -226,6 +221,5 @@ RULES = (
         ),
         remedy="Split the clause.",
         source="LLVM's feature max-hard-clause-length-32; llvm/llvm-project#81287",
-        owners=(Owner("si-insert-hard-clauses"),),
     ),
 )

@@ -7,6 +7,7 @@ from pycheck.checks.hazards.words import (
     GFX90A_ON,
     GFX940_FAMILY,
     GFX1250,
+    NEXT_ONLY,
     PAD,
     VALU_COUNT,
     VALU_DRAINS,
@@ -17,6 +18,7 @@ from pycheck.checks.hazards.words import (
     either,
     flagged,
     inline_operands,
+    is_hint,
     is_salu,
     is_trans,
     is_vector_memory,
@@ -188,7 +190,7 @@ RULES = (
             ),
         ),
         remedy=PAD,
-        source=recognizer("checkMAIVALUHazards"),
+        source=f"{recognizer('checkMAIVALUHazards')}; AMD's CDNA3 ISA manual, table 37",
     ),
     Hazard(
         name="forwarding-partial-register",
@@ -252,8 +254,10 @@ RULES = (
         patterns=(
             Pattern(
                 Step("v_perm_pk16 issues", named("V_PERM_PK16_.*")),
-                Gap(1, VALU_SLOTS, (issued_but("any instruction"),)),
-                issued_but("the next is not a single-pass VALU", but(is_valu, is_multi_pass)),
+                NEXT_ONLY,
+                issued_but(
+                    "the next is not a single-pass VALU", is_hint, but(is_valu, is_multi_pass)
+                ),
             ),
         ),
         remedy="Put v_nop straight after it.",

@@ -5,15 +5,17 @@ from pycheck.checks.hazards.words import (
     GFX11,
     GFX1200,
     GFX1250,
+    NEXT_ONLY,
     VALU_COUNT,
     VALU_DRAINS,
+    but,
     drains,
     either,
     flagged,
     is_code,
     is_depctr,
+    is_hint,
     is_trans,
-    issued_but,
     named,
     only_if,
     operands,
@@ -41,15 +43,16 @@ def _is_not_vsrc_wait(instruction: Instruction) -> bool:
     return is_code(instruction) and not is_wait
 
 
+_VALU_TOUCHES = Step("a VALU reads or writes a VGPR", is_valu, touches)
 _VALU_ENDS = (
     *VALU_DRAINS,
+    _VALU_TOUCHES.called("a later VALU that uses it"),
     Step(
         "an LDS-direct load with wait_vdst:0",
         _is_direct,
         only_if(lambda load: load.immediate("waitvdst") == 0),
     ),
 )
-_VALU_TOUCHES = Step("a VALU reads or writes a VGPR", is_valu, touches)
 _DIRECT_LOAD = Step("an LDS-direct load overwrites it", _is_direct, operands("vdst"))
 _UNDRAINED_LOAD = Step(
     "an LDS-direct load overwrites it without wait_vdst:0",
@@ -130,8 +133,10 @@ RULES = (
             ),
             Pattern(
                 _ARRIVE,
-                Gap(ended_by=(issued_but("any instruction"),)),
-                Step("the next is not the wait", is_issued, only_if(_is_not_vsrc_wait)),
+                NEXT_ONLY,
+                Step(
+                    "the next is not the wait", but(is_issued, is_hint), only_if(_is_not_vsrc_wait)
+                ),
             ),
         ),
         remedy="Put s_wait_alu depctr_vm_vsrc(0) straight before it and straight after it.",

@@ -1,14 +1,17 @@
 """MFMA and SMFMAC, which no interlock protects. The distances are in `mfma_distances.py`."""
 
+from pycheck.base.results import Severity
 from pycheck.checks.hazards.model import Gap, Hazard, Pattern, Step
 from pycheck.checks.hazards.rules import mfma_distances as distances
 from pycheck.checks.hazards.words import (
     GFX9,
     GFX90A_ON,
+    GFX940_FAMILY,
     PAD,
     VALU_WRITES_EXEC,
     WAIT_STATES,
     but,
+    defs,
     either,
     flagged,
     inline_operands,
@@ -60,6 +63,22 @@ RULES = (
         patterns=(Pattern(_RESULT, Gap(distances.AS_ACCUMULATOR, WAIT_STATES), _AS_ACCUMULATOR),),
         remedy=PAD,
         source=f"{_BETWEEN_MFMAS}; llvm/llvm-project#218363",
+    ),
+    Hazard(
+        name="mfma-f32-result-as-accumulator",
+        summary="The CDNA3 manual has an MFMA on the matrix pipe wait for the result of one with "
+        "f32 inputs that overlaps its C. LLVM sets out not to wait, so this is a warning.",
+        targets=GFX940_FAMILY,
+        patterns=(
+            Pattern(
+                Step("an MFMA with f32 inputs writes its result", named(r"V_MFMA_\w+\dF32"), defs),
+                Gap(distances.DISPUTED_ACCUMULATOR, WAIT_STATES),
+                _AS_ACCUMULATOR,
+            ),
+        ),
+        remedy=PAD,
+        source="AMD's CDNA3 ISA manual, table 37",
+        severity=Severity.WARNING,
     ),
     Hazard(
         name="mfma-result-read",

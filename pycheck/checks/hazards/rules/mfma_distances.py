@@ -82,15 +82,20 @@ def _unforwarded(mfma: Mfma, reader: Pipe, target: Target) -> int:
     return mfma.passes + 1 + is_slower
 
 
+def _disputed_accumulator(mfma: Mfma, reader: Instruction, _units: int, target: Target) -> int:
+    is_mixed = mfma.pipe is Pipe.SGEMM and _pipe(reader.opcode, target) is Pipe.XDL
+    return mfma.passes if is_mixed and reader.units("src2") != mfma.result else 0
+
+
 def _read(mfma: Mfma, reader: Instruction, _units: int, target: Target) -> int:
     if mfma.pipe is Pipe.DGEMM and not is_valu(reader.opcode):
         return 9 if mfma.passes == 4 else 18
     return _until_written(mfma, target)
 
 
-def _overwritten(mfma: Mfma, _writer: Instruction, _units: int, target: Target) -> int:
-    if mfma.pipe is Pipe.DGEMM:
-        return 6 if mfma.passes == 4 else 11
+def _overwritten(mfma: Mfma, writer: Instruction, _units: int, target: Target) -> int:
+    if mfma.pipe is Pipe.DGEMM and mfma.passes == 16 and not is_valu(writer.opcode):
+        return 11  # gfx950's manual gives its longer distance for a VALU only
     return mfma.passes - 1 if _is_gfx908(target) else _until_written(mfma, target)
 
 
@@ -113,6 +118,9 @@ AS_ACCUMULATOR = Table(
     _describe,
     _as_accumulator,
 )
+DISPUTED_ACCUMULATOR = Table(
+    "passes, if C overlaps the result", 16, _describe, _disputed_accumulator
+)
 READ = Table(
     f"{_WRITTEN} and on gfx908; for f64, 6, 11 or 19 before a VALU and 9 or 18 before memory",
     20,
@@ -120,7 +128,7 @@ READ = Table(
     _read,
 )
 OVERWRITTEN = Table(
-    f"{_WRITTEN}, 6 or 11 for f64, and passes - 1 on gfx908", 20, _describe, _overwritten
+    f"{_WRITTEN}, 6, 11 or 19 for f64, and passes - 1 on gfx908", 20, _describe, _overwritten
 )
 ACCUMULATOR_OVERWRITTEN = Table(
     "passes - 1, and passes - 3 on gfx908", 15, _describe, _accumulator_overwritten

@@ -1,5 +1,7 @@
 """Scalar registers that a VALU writes or reads."""
 
+import re
+
 from pycheck.checks.hazards.model import RECOGNIZER, Filler, Gap, Hazard, Pattern, Step
 from pycheck.checks.hazards.words import (
     GFX9,
@@ -77,7 +79,8 @@ def _shares_reads_across_calls(function: Function) -> bool:
 
 
 def _read_by_caller(function: Function) -> int:
-    return _GENERAL if function.is_entry is False else 0
+    is_shader = re.fullmatch("amdgpu_(kernel|[ceghlpv]s)", function.calling_convention)
+    return _GENERAL if function.is_entry is False and not is_shader else 0
 
 
 _is_transfer = but(flagged("isCall", "isReturn"), is_end)
