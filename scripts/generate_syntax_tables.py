@@ -18,7 +18,7 @@ from tablegen_records import load_records
 # The operands as written tell the wave size and whether halves are named.
 TOLD_BY_OPERANDS = {"isWave32", "isWave64", "UseRealTrue16Insts", "UseFakeTrue16Insts"}
 # The compiler emits exports for processors that have none, if the source asks for them.
-NOT_ENFORCED = {"HasExportInsts"}
+NOT_ASKED_OF_EXPORTS = {"HasExportInsts", "isNotGFX90APlus"}
 BEFORE_GFX9 = {"isGFX6", "isGFX6GFX7", "isGFX7Only", "isGFX8Only", "HasUnpackedD16VMem", "HasSDWA8"}
 POSITIONAL_WORDS = {"vcc": "vcc", "vcc_lo": "vcc", "off": "off", "m0": "m0"}
 SPACED_MODIFIERS = {"dpp8", "dpp_ctrl", "dst_sel", "dst_unused", "src0_sel", "src1_sel"}
@@ -28,7 +28,8 @@ ENCODING_SUFFIX = re.compile(r"(_e32|_e64|_dpp|_sdwa)+$")
 
 def condition_of(records, record) -> list:
     """The features that it needs, as a sorted list of nested [operator, operand, ...]."""
-    names = set(record.get("Predicates", ())) - TOLD_BY_OPERANDS - NOT_ENFORCED
+    names = set(record.get("Predicates", ())) - TOLD_BY_OPERANDS
+    names -= NOT_ASKED_OF_EXPORTS if record.get("EXP") else set()
     dags = {records[name].get("AssemblerCondDag") for name in names}
     return [parse_condition(records, dag) for dag in sorted(filter(None, dags))]
 
@@ -111,6 +112,13 @@ class Pseudos:
         return name.removesuffix("_vi") if name.endswith("_dpp_vi") else None
 
 
+def is_written(record) -> bool:
+    """An image atomic that does not return is marked as the compiler's, but is written too."""
+    is_internal = record.get("isCodeGenOnly") and not record["!name"].startswith("IMAGE_ATOMIC")
+    is_old = BEFORE_GFX9 & set(record.get("Predicates", ()))
+    return "AsmString" in record and not (record.get("isPseudo") or is_internal or is_old)
+
+
 def write_syntax(records):
     instructions = [
         records[name]
@@ -124,15 +132,14 @@ def write_syntax(records):
         return conditions.setdefault(json.dumps(condition_of(records, record)), len(conditions))
 
     for record in instructions:
-        if record.get("isPseudo") or record.get("isCodeGenOnly") or "AsmString" not in record:
-            continue
-        if BEFORE_GFX9 & set(record.get("Predicates", ())):
-            continue
-        if pseudo := pseudos.of(record):
+        if is_written(record) and (pseudo := pseudos.of(record)):
             mnemonics = MNEMONIC.findall(record["AsmString"].lower())
             mnemonic = "::".join(ENCODING_SUFFIX.sub("", word) for word in mnemonics)
             layout = layouts.setdefault(layout_of(record), len(layouts))
             rows[mnemonic][f"{pseudo}:{layout}:{condition_row(record)}:{record['Size']}"] = None
+            # gfx942 renamed the MFMAs, and takes their old names too.
+            if "_MFMA_" in pseudo and (old := records[pseudo]["Mnemonic"]) != mnemonic:
+                rows[old][f"{mnemonic}:{condition_row(record)}"] = None
     for alias in map(records.get, sorted(records["!instanceof"]["MnemonicAlias"])):
         old, new = (ENCODING_SUFFIX.sub("", alias[key]) for key in ("FromMnemonic", "ToMnemonic"))
         if old != new and new in rows and not re.search(r"_(t16|fake16|gfx\d+)|[A-Z]", old):

@@ -43,16 +43,19 @@ def is_mnemonic(mnemonic: str) -> bool:
 @lru_cache(maxsize=8192)
 def forms_of(mnemonic: str, target: Target) -> tuple[Form, ...]:
     """The encodings that the target has, the shortest first, as an assembler tries them."""
-    entries = [entry.split(":") for entry in (table_row("forms", mnemonic) or "").split()[1:]]
-    forms = [
+    entries = _entries(mnemonic)
+    for alias in [entry for entry in entries if len(entry) == 2 and _applies(entry[1], target)]:
+        entries += _entries(alias[0])
+    forms = (
         Form(entry[0], _layout(entry[1]), int(entry[3]))
         for entry in entries
         if len(entry) == 4 and _applies(entry[2], target)
-    ]
-    for entry in entries:
-        if len(entry) == 2 and not forms and _applies(entry[1], target):
-            return forms_of(entry[0], target)
+    )
     return tuple(sorted(dict.fromkeys(forms), key=lambda form: form.size))
+
+
+def _entries(mnemonic: str) -> list[list[str]]:
+    return [entry.split(":") for entry in (table_row("forms", mnemonic) or "").split()[1:]]
 
 
 @lru_cache(maxsize=8192)

@@ -22,6 +22,7 @@ _DOUBLES = _patterns("d", 0x3FC45F306DC9C882)
 _BRAIN_HALVES = frozenset(pattern >> 16 for pattern in _SINGLES)
 _SHORT_FIELD, _WORD = range(-(2**15), 2**16), range(-(2**31), 2**32)
 _ONE_SCALAR = ("V_LSHLREV_B64", "V_LSHRREV_B64", "V_ASHRREV_I64")
+_WITHOUT_LITERAL = frozenset({"DPP", "VOPD", "IsMAI", "IsWMMA", "IsSWMMAC"})
 _OFF_THE_BUS = ("null", "src_lds_direct")
 
 
@@ -78,8 +79,12 @@ def _refusal(opcode: Opcode, role: Role, operand: Operand, target: Target) -> Fa
         return Fault(OPERAND_CLASS, f"{role.name} must be a register, not {operand.text}")
     if not _is_literal(role, operand):
         return None
-    is_long = "VOP3" in opcode.traits or "VOP3P" in opcode.traits
-    if "INLINE" in role.constant or (is_long and not target.has("vop3-literal")):
+    is_long = bool(opcode.traits & {"VOP3", "VOP3P"}) or opcode.base == "V_WRITELANE_B32"
+    if is_long and opcode.traits.isdisjoint(_WITHOUT_LITERAL):
+        takes_literal = target.has("vop3-literal")
+    else:
+        takes_literal = "INLINE" not in role.constant
+    if not takes_literal:
         return Fault(OPERAND_CLASS, f"{role.name} takes no literal, and {operand.text} needs one")
     value = operand.value or 0
     if value in _WORD or (role.constant.endswith("FP64") and value % 2**32 == 0):

@@ -32,7 +32,8 @@ def offset_ranges(opcode: Opcode, target: Target) -> dict[str, range]:
         return {}
     bits = 24 if is_gfx12 else 12 if target.generation == 10 else 13
     if "FlatScratch" in traits:
-        is_signed = not target.has("negative-scratch-offset-bug")
+        # On gfx908 and gfx90a a negative offset from an SGPR faults.
+        is_signed = not (target.has("negative-scratch-offset-bug") and "SADDR" in opcode.name)
     else:
         is_signed = is_gfx12 or "FlatGlobal" in traits
     return {"offset": _signed(bits) if is_signed else _unsigned(bits - 1)}

@@ -23,7 +23,7 @@ def register_faults(instruction: Instruction, target: Target) -> Iterator[Fault]
     opcode = instruction.opcode
     for role in opcode.roles:
         operand = instruction.roles.get(role.name)
-        if not operand or not role.files:
+        if not operand or not role.files or role.name == "old":
             continue
         if operand.text.endswith("$noreg") and "EXP" not in opcode.traits:
             yield Fault(OPERAND_MISSING, f"{role.name} is $noreg")
@@ -32,7 +32,7 @@ def register_faults(instruction: Instruction, target: Target) -> Iterator[Fault]
 
 
 def _fault(opcode: Opcode, role: Role, register: Register, target: Target) -> Fault | None:
-    if register.is_virtual:
+    if register.is_virtual or register.name == "src_lds_direct":
         return None
     letter = _LETTERS[register.file]
     if letter not in (files := _files(opcode, role, target)):

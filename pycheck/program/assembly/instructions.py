@@ -33,6 +33,9 @@ Parts = tuple[Opcode, tuple[Operand, ...], dict[str, Operand], int, int, str]
 _MAX_WORDS = 1 << 16
 _HAS_FIELDS = re.compile(r"s_(waitcnt|waitcnt_depctr|wait_alu|delay_alu)")
 _ATTRIBUTE = re.compile(r"attr(\d+)\.([xyzw])", re.IGNORECASE)
+_ADDRESS_LIST = re.compile(r"(?<!\w)\[((?:[^][]|\[[^][]*\])*)\]")
+_IMAGE_FLAG = re.compile(r"(?<=[^\s,]) +(no)?a16\b", re.IGNORECASE)
+"""After an image instruction's operands `a16` is a modifier, and anywhere else an AGPR."""
 _DEFAULTS = {"row_mask": 0xF, "bank_mask": 0xF, "dst_sel": 6, "dst_unused": 2}
 _DEFAULTS |= {"src0_sel": 6, "src1_sel": 6}
 _SOURCE_BITS = {"op_sel": OP_SEL_0, "op_sel_hi": OP_SEL_1, "neg_lo": NEG, "neg_hi": ABS}
@@ -68,15 +71,17 @@ class Decoder:
 
     def _read_words(self, mnemonic: str, text: str, scope: "Scope") -> list[Word]:
         known = self._words
+        if mnemonic.startswith(("image_", "bvh")):
+            text = _IMAGE_FLAG.sub(
+                lambda flag: "" if flag[1] else " a16:1", _ADDRESS_LIST.sub(r"\1", text)
+            )
         if " -" not in text.replace(", -", ""):
             try:
                 return [known[piece] for piece in text.replace(", ", " ").split()]
             except KeyError:
                 pass
         encodings(mnemonic, self.target)  # an unknown opcode may have operands of a new kind
-        if mnemonic.startswith("image_"):
-            text = re.sub(r"(?<!\w)\[((?:[^][]|\[[^][]*\])*)\]", r"\1", text)
-        elif self.target.processor == "gfx90a" and not mnemonic.startswith(("v_", "s_")):
+        if self.target.processor == "gfx90a" and not mnemonic.startswith(("v_", "s_")):
             text = re.sub(r"\b(no)?scc\b", r"\1sc1", text)  # its name for that cache bit
         return [known.get(piece) or self._read_word(piece, scope) for piece in split_words(text)]
 
@@ -176,7 +181,7 @@ def _value_operand(role: Role, word: Word, roles: dict[str, Operand]) -> Operand
         return Operand(Kind.IMMEDIATE, text, None, names[text.lower()])
     if word.operand.kind is Kind.IMMEDIATE and word.number is not None:
         return constant_operand(text, word.number, role.constant, role.type)
-    if role.name in ("simm16", "tgt", "attr"):
+    if role.name in ("simm16", "tgt", "attr") and not text.startswith("UC_VERSION"):
         raise ValueError(f"'{text}' is not a number, and no symbol of that name is set")
     return word.operand
 

@@ -21,7 +21,7 @@ def _numbered(names: str, first: int = 0) -> dict[str, int]:
 
 _CACHE_BITS = {"glc": 1, "sc0": 1, "slc": 2, "nt": 2, "dlc": 4, "sc1": 16, "nv": 32}
 _CACHE_BITS |= {"scale_offset": 1 << 11}
-_SWITCHES = "clamp gds tfe lwe unorm da d16 a16 r128 high compr vm matrix_a_reuse matrix_b_reuse"
+_SWITCHES = "clamp gds tfe lwe unorm da d16 r128 high compr vm matrix_a_reuse matrix_b_reuse"
 _SWITCHES += " offen idxen lds done row_en"
 
 FLAGS: dict[str, tuple[str, int]] = {
@@ -78,7 +78,7 @@ _DPP_CONTROLS |= {"wave_shl": 0x12F, "wave_rol": 0x133, "wave_shr": 0x137, "wave
 _DPP_CONTROLS |= {"row_share": 0x150, "row_newbcast": 0x150, "row_xmask": 0x160}
 
 
-def read_modifier(name: str, text: str, lookup: Lookup) -> tuple[str, int | None]:
+def read_modifier(name: str, text: str, target: Target, lookup: Lookup) -> tuple[str, int | None]:
     """The role that `name:text` sets, and its value; None for one that is kept as a symbol."""
     role = _ROLES.get(name, name)
     if role == "format" and text.startswith("["):
@@ -99,8 +99,9 @@ def read_modifier(name: str, text: str, lookup: Lookup) -> tuple[str, int | None
         if (name, value) not in _OUTPUT_SCALES:
             raise ValueError(f"there is no output modifier {name}:{value}")
         return role, _OUTPUT_SCALES[name, value]
-    # For historical reasons `bound_ctrl:0` sets the bit too.
-    return role, 1 if name == "bound_ctrl" else value << _SHIFTS.get(name, 0)
+    if name == "bound_ctrl" and target.generation < 11:
+        return role, 1  # there `bound_ctrl:0` sets the bit too
+    return role, value << _SHIFTS.get(name, 0)
 
 
 def _named(text: str, names: Mapping[str, int], lookup: Lookup) -> int:

@@ -52,7 +52,7 @@ _LETTERS = {File.VGPR: "v", File.AGPR: "a"}
 def read_word(text: str, target: Target, lookup: Lookup) -> Word:
     """Raises ValueError for text that is no operand."""
     if match := _MODIFIER.fullmatch(text):
-        role, value = read_modifier(match[1].lower(), match[2], lookup)
+        role, value = read_modifier(match[1].lower(), match[2], target, lookup)
         operand = Operand(Kind.SYMBOL if value is None else Kind.IMMEDIATE, text, None, value)
         # The lowest cache-policy bit tells the atomics that return from those that do not.
         returns = "+" if role == "cpol" and value and value & 1 else ""

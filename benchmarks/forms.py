@@ -1,0 +1,158 @@
+"""Shows that a function reads alike, and has the same findings, as MIR, assembly and code object.
+
+    python benchmarks/forms.py corpus --llvm /path/to/llvm/bin --every 10
+
+Each test in the corpus's index is compiled to its final MIR. Every second pad and wait is deleted,
+so that there is something to find, and `llc` prints and encodes what is left.
+"""
+
+import argparse
+import json
+import re
+import subprocess
+import tempfile
+from collections import Counter
+from itertools import count
+from pathlib import Path
+
+from measuring import Tally
+
+from pycheck.base.config import Config
+from pycheck.base.errors import PycheckError
+from pycheck.checks.catalogue import judge
+from pycheck.checks.waits import WaitPolicy
+from pycheck.isa.targets import parse_target
+from pycheck.llvm.builds import resolve_builds
+from pycheck.llvm.loading import load_program
+from pycheck.program.model import Kind
+
+LAST_PASS = "stack-frame-layout"
+GUARD = re.compile(r"^ {4}(?:S_NOP|V_NOP_e32|S_WAIT[A-Z_]*)\b(?!.*[{}]).*\n", re.MULTILINE)
+# MIR has several opcodes for one encoding.
+SAME_ENCODING = re.compile(r"_(gfx9|gfx1250|mac|vgprcd|exact|t16|fake16|pseudo|indexed|noinline)")
+MAX_TEST_BYTES = 200_000
+
+
+def three_forms(record, build, folder):
+    """The paths of the MIR, the assembly and the object, or None if `llc` fails."""
+    paths = [folder / f"code.{suffix}" for suffix in ("mir", "s", "o")]
+    llc = [build.tool("llc"), "-mtriple=amdgcn-amd-amdhsa", *record["flags"]]
+    llc.append(f"-mcpu={record['mcpu']}")
+
+    def run(*arguments):
+        subprocess.run([*llc, *arguments], capture_output=True, check=True, timeout=60)
+
+    try:
+        run(record["test"], f"-stop-after={LAST_PASS}", "-o", paths[0])
+        turns = count()
+        paths[0].write_text(GUARD.sub(lambda m: m[0] * (next(turns) % 2), paths[0].read_text()))
+        run(paths[0], f"-start-after={LAST_PASS}", "-o", paths[1])
+        run(paths[0], f"-start-after={LAST_PASS}", "-filetype=obj", "-o", paths[2])
+    except subprocess.SubprocessError:
+        return None
+    return paths
+
+
+def issued(function):
+    """Its machine instructions, less the `s_nop` and `s_code_end` that pad an object."""
+    return [
+        instruction
+        for instruction in function.instructions()
+        if instruction.opcode.traits.isdisjoint({"isMeta"})
+        and instruction.opcode.name not in ("BUNDLE", "SI_RETURN_TO_EPILOG", "WAVE_BARRIER")
+    ]
+
+
+def reading(instruction):
+    """What the checkers see, with constants cut to the 32 bits that a literal has."""
+    facts = {"opcode": SAME_ENCODING.sub("", instruction.opcode.name)}
+    facts |= {"defs": instruction.defs, "uses": instruction.uses}
+    for role, operand in instruction.roles.items():
+        if operand.register:
+            facts[role] = operand.register.name
+        elif operand.kind is Kind.IMMEDIATE and operand.value:
+            facts[role] = operand.value % 2**32 or operand.value
+    return facts
+
+
+def findings(function):
+    places = {instruction.line: place for place, instruction in enumerate(issued(function))}
+    judgement = judge(function, ("hazards", "waits", "legality"), WaitPolicy())
+    return {(finding.rule, places.get(finding.line)) for finding in judgement.findings}
+
+
+def compare(name, one, other, where, totals, tallies):
+    ours, theirs = issued(one), issued(other)
+    totals[name, "functions"] += 1
+    if len(ours) != len(theirs):
+        tallies["readings"].add(f"{name}: the number of instructions", where)
+        return
+    for left, right in zip(ours, theirs, strict=True):
+        first, second = reading(left), reading(right)
+        differing = sorted(key for key in first | second if first.get(key) != second.get(key))
+        totals[name, "instructions"] += 1
+        totals[name, "same instructions"] += not differing
+        if differing:
+            example = f"{where}: {left.text[:150]} | {right.opcode.name} {right.text}"
+            tallies["readings"].add(f"{name}: {' '.join(differing)}", example)
+    first, second = findings(one), findings(other)
+    totals[name, "findings"] += len(first | second)
+    totals[name, "same findings"] += len(first & second)
+    totals[name, "same functions"] += first == second
+    for rule, place in first ^ second:
+        side = name.split(" and ")[(rule, place) in second]
+        text = "" if place is None else theirs[place].text
+        tallies["findings"].add(f"{name}: {rule} only in {side}", f"{where}: {text}")
+
+
+def measure(record, build, totals, tallies):
+    mattr = next((flag[7:] for flag in record["flags"] if flag.startswith("-mattr=")), "")
+    target = parse_target(record["mcpu"], re.sub(r"[+-]xnack", "", mattr))
+    with tempfile.TemporaryDirectory() as folder:
+        paths = three_forms(record, build, Path(folder))
+        try:
+            programs = [load_program(path, target, lambda: build) for path in paths or ()]
+        except PycheckError as error:
+            tallies["readings"].add("unread", f"{record['output']}: {error}")
+            return
+    if not programs:
+        return
+    mir, assembly, encoded = ({f.name: f for f in program.functions} for program in programs)
+    for name in assembly:
+        where = f"{record['mcpu']} {Path(record['test']).name} {name}"
+        # MIR does not show what is inside inline assembly.
+        if name in mir and "INLINEASM" not in mir[name].text:
+            compare("MIR and assembly", mir[name], assembly[name], where, totals, tallies)
+        if name in encoded:
+            compare("assembly and object", assembly[name], encoded[name], where, totals, tallies)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--llvm", required=True)
+    parser.add_argument("--every", type=int, default=20, help="only every Nth test")
+    parser.add_argument("--first", type=int, default=0, help="the test to start from")
+    parser.add_argument("--examples", type=int, default=2, help="how many to show of each kind")
+    args = parser.parse_args()
+    (build,) = resolve_builds([args.llvm], Config())
+    records = map(json.loads, (args.corpus / "index.jsonl").read_text().splitlines())
+    chosen = [
+        r for r in records if r["compiled"] and Path(r["test"]).stat().st_size < MAX_TEST_BYTES
+    ]
+    totals = Counter()
+    tallies = {"readings": Tally(args.examples), "findings": Tally(args.examples)}
+    for record in chosen[args.first :: args.every]:
+        measure(record, build, totals, tallies)
+    for title, tally in tallies.items():
+        tally.show(f"{title} that differ")
+    for name in ("MIR and assembly", "assembly and object"):
+        kinds = ("instructions", "findings", "functions")
+        shares = (
+            f"{totals[name, 'same ' + kind]:,} of {totals[name, kind]:,} {kind}" for kind in kinds
+        )
+        print(f"{name} agree on {', '.join(shares)}")
+
+
+if __name__ == "__main__":
+    main()
