@@ -1,6 +1,7 @@
 """Asking a build about its pass pipeline and its machine verifier."""
 
 import re
+from collections.abc import Sequence
 
 from pycheck.llvm.builds import Build
 from pycheck.llvm.invocation import Invocation
@@ -14,10 +15,10 @@ def passes_run(invocation: Invocation, build: Build) -> tuple[str, ...] | None:
     return tuple(build.pipeline(*invocation.pipeline_flags)) or None
 
 
-def runs_after(name: str, other: str, build: Build) -> bool:
-    """Whether the standard pipeline runs a pass for the first time after it has run the other."""
+def passes_before(passes: Sequence[str], build: Build) -> set[str]:
+    """Those that the standard pipeline runs before it first runs the latest of these."""
     order = build.pipeline("-O3")
-    return name in order and other in order and order.index(name) > order.index(other)
+    return set(order[: max((order.index(name) for name in set(passes) & set(order)), default=0)])
 
 
 def reprint(build: Build, invocation: Invocation, mir: str, timeout: float) -> Completed:

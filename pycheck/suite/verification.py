@@ -19,7 +19,7 @@ from pycheck.checks.run_rules import CRASH, VERIFIER
 from pycheck.checks.waits import WaitPolicy
 from pycheck.llvm.builds import Build
 from pycheck.llvm.invocation import Invocation
-from pycheck.llvm.pipeline import complaint, passes_run, reprint, runs_after, verifier_complaints
+from pycheck.llvm.pipeline import complaint, passes_before, passes_run, reprint, verifier_complaints
 from pycheck.llvm.spelling import canonical_pass
 from pycheck.program.mir import read_mir
 from pycheck.program.model import Doubt, Function, Program
@@ -97,11 +97,8 @@ def _assign(
     owners = {rule.name: owners_of(rule, build) for rule in rules_of(checker)}
     owned = {rule for rule in owners if set(owners[rule]) & set(passes)}
     ownerless = {rule.name for rule in rules_of(checker) if not rule.owners}
-    passed = {
-        rule
-        for rule in owners
-        if any(runs_after(name, owner, build) for owner in owners[rule] for name in passes)
-    }
+    earlier = passes_before(passes, build)
+    passed = {rule for rule in owners if earlier.intersection(owners[rule])}
     if checker == "legality":
         duty.checkers += [checker] if has_input or owned else []
         duty.only_if_new |= set(owners)

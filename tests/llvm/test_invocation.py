@@ -3,7 +3,7 @@ import shlex
 import pytest
 
 from pycheck.llvm.invocation import parse_invocation
-from pycheck.llvm.pipeline import passes_run, runs_after
+from pycheck.llvm.pipeline import passes_before, passes_run
 
 
 def parsed(line):
@@ -44,5 +44,5 @@ def test_a_pipeline_that_cannot_be_told(pinned):
 
 
 def test_order_of_passes(pinned):
-    assert runs_after("si-pre-emit-peephole", "si-insert-waitcnts", pinned(24))
-    assert not runs_after("si-shrink-instructions", "si-insert-waitcnts", pinned(24))
+    assert "si-insert-waitcnts" in passes_before(["si-pre-emit-peephole"], pinned(24))
+    assert "si-insert-waitcnts" not in passes_before(["si-shrink-instructions"], pinned(24))

@@ -51,6 +51,12 @@ MUBUF_USERS = {
     "load mubuf": f"$vgpr1 = BUFFER_LOAD_DWORD_OFFEN %stack.1, {RSRC}, 0, {{imm}}, 0, 0, {EXEC}",
 }
 
+MUBUF_INFORMATION = [
+    f"scratchRSrcReg: '{RSRC}'",
+    f"argumentInfo: {{ privateSegmentBuffer: {{ reg: '{RSRC}' }},",
+    "  privateSegmentWaveByteOffset: { reg: '$sgpr4' } }",
+]
+
 # Limits on a function's registers make it cheap to keep all of them live.
 PRESSURE = {
     "none": "",
@@ -93,7 +99,7 @@ def frame_index(
         live_in=[*kept, *["$scc"] * ("implicit $scc" in user and "$scc" not in kept)],
         is_kernel=function,
         information=[
-            *([] if is_flat else [f"scratchRSrcReg: '{RSRC}'"]),
+            *([] if is_flat else MUBUF_INFORMATION),
             "frameOffsetReg: '$sgpr33'",
             "stackPtrOffsetReg: '$sgpr32'",
         ],
