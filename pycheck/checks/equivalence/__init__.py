@@ -58,7 +58,7 @@ _CHANGE_MEANING = frozenset(
         *("regbankselect", "si-fix-sgpr-copies", "si-i1-copies", "si-lower-control-flow"),
         *("si-wqm", "si-mode-register", "si-memory-legalizer", "si-late-branch-lowering"),
         *("si-lower-wwm-copies", "si-pre-allocate-wwm-regs", "si-opt-vgpr-liverange"),
-        *("stack-coloring", "stack-slot-coloring", "amdgpu-lower-vgpr-encoding"),
+        *("stack-coloring", "stack-slot-coloring"),
         *("amdgpu-preload-kern-arg-prolog", "branch-relaxation"),
     }
 )
@@ -70,7 +70,9 @@ def can_prove(passes: Collection[str]) -> bool:
     return _CHANGE_MEANING.isdisjoint(passes)
 
 
-def check_equivalence(before: Function, after: Function, passes: Collection[str] = ()) -> Judgement:
+def check_equivalence(
+    before: Function, after: Function, passes: Collection[str] = (), *, skip_unchanged: bool = True
+) -> Judgement:
     """`passes` are those that made `after` from `before`, under LLVM 22's names, if any did."""
     if not can_prove(passes):
         changing = ", ".join(sorted(_CHANGE_MEANING.intersection(passes)))
@@ -85,7 +87,8 @@ def check_equivalence(before: Function, after: Function, passes: Collection[str]
         )
     with fresh_terms():
         try:
-            return Prover(before, after, passes).judge()
+            prover = Prover(before, after, passes)
+            return prover.judge() if skip_unchanged else prover.judge_whole()
         except UnsupportedError as error:
             site = error.instruction
             return _inconclusive(f"{error}: {site.text}" if site else str(error))

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache
 
 from pycheck.checks.equivalence.machine.version import Code
+from pycheck.checks.equivalence.meanings.effects import WAIT_ROLES
 from pycheck.isa.opcodes import Opcode
 from pycheck.program.model import Block, Function, Instruction, Kind, Operand
 
@@ -47,6 +48,7 @@ def _may_be_added(instruction: Instruction, following: list[Instruction]) -> boo
 
 def signature(instruction: Instruction) -> Hashable:
     """Equal for two instructions only if they do the same."""
+    roles = instruction.roles.items()
     is_open_ended = not instruction.roles or "variadic" in instruction.opcode.traits
     if is_open_ended or "SDWA" in instruction.opcode.traits:
         listed = tuple(_essence(operand) for operand in instruction.operands)
@@ -56,7 +58,7 @@ def signature(instruction: Instruction) -> Hashable:
         instruction.opcode,
         instruction.defs,
         instruction.uses,
-        frozenset((role, _essence(operand)) for role, operand in instruction.roles.items()),
+        frozenset((role, _essence(operand)) for role, operand in roles if role not in WAIT_ROLES),
         listed,
         tuple(("volatile" in access.flags, access.orderings) for access in instruction.memory),
     )

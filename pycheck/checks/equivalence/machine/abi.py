@@ -29,7 +29,7 @@ def information(function: Function) -> dict[str, Any]:
 
 
 def is_chain(function: Function) -> bool:
-    return bool(information(function).get("isChainFunction"))
+    return function.calling_convention.startswith("amdgpu_cs_chain")
 
 
 def _saved_vectors(target: Target) -> int:

@@ -49,7 +49,15 @@ def entry_stack_pointer(function: Function) -> Term:
 
 
 def has_layout(function: Function) -> bool:
-    return bool((function.properties.get("frameInfo") or {}).get("isCalleeSavedInfoValid"))
+    return _says(function, "isCalleeSavedInfoValid")
+
+
+def has_calls(function: Function) -> bool:
+    return _says(function, "hasCalls")
+
+
+def _says(function: Function, key: str) -> bool:
+    return bool((function.properties.get("frameInfo") or {}).get(key))
 
 
 def lays_out_frame(before: Function, after: Function, passes: Collection[str]) -> bool:

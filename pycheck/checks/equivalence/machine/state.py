@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pycheck.checks.equivalence.machine.memory import Memory, Space
-from pycheck.checks.equivalence.machine.registers import Registers, is_vector
+from pycheck.checks.equivalence.machine.registers import Registers, dwords_in, is_vector
 from pycheck.checks.equivalence.machine.version import Version
 from pycheck.checks.equivalence.terms import (
     FALSE,
@@ -48,6 +48,8 @@ class Event:
     """The stores that must be done by now."""
     registers: Registers | None = None
     """All registers, for an instruction that reads those that it lists."""
+    can_be_merged: bool = False
+    """Whether it is a plain store, which another instruction might do just as well."""
 
 
 class Write(NamedTuple):
@@ -160,6 +162,13 @@ class Machine:
             active, value = TRUE, self.in_first_lane(value)
         self.registers.write(register.first_unit, value, active)
         self.trace.append(Write(self.instruction, register, value, active))
+
+    def clobber(self, register: Register, value: Term, active: Term | None = None) -> None:
+        """Tests clobber whole ranges to use registers up, but cannot mean the frame's own."""
+        reserved = dwords_in(self.version.reserved & register.units)
+        kept = {dword: self.registers[dword] for dword in reserved}
+        self.write(register, extend(value, register.bits), active)
+        self.registers |= kept
 
     def set_scc(self, bit: Term) -> None:
         self.write(SCC, extend(bit, 32))

@@ -47,6 +47,8 @@ class Version:
     """The dwords that locate the wave's scratch, as a kernel's prologue leaves them."""
     dropped: set[str] = field(default_factory=set)
     """The registers whose IMPLICIT_DEFs have no twin in the other version."""
+    reserved: int = 0
+    """The units that locate the frame."""
     mentioned: int = 0
     """The units that either version writes."""
 

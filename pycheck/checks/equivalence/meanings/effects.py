@@ -31,6 +31,9 @@ from pycheck.isa.registers import (
 )
 from pycheck.program.model import Instruction, Kind, Operand
 
+WAIT_ROLES = ("waitvdst", "waitvsrc", "waitexp")
+"""Waits that some instructions carry as operands."""
+
 _PER_LANE = frozenset({"FLAT", "MUBUF", "MTBUF", "MIMG", "VIMAGE", "VSAMPLE", "DS"})
 _WHOLE_WAVE = re.compile(r"GWS|ORDERED|APPEND|CONSUME|_WB|_INV|_GS_REG")
 _MIXES_LANES = frozenset({"IsMAI", "IsWMMA", "IsSWMMAC", "isConvergent", "VINTERP", "VINTRP"})
@@ -46,7 +49,8 @@ _CALL_CLOBBERS = numbered("s", 0, 106).units | VCC.units | M0.units | SCC.units 
 
 def is_ordered(instruction: Instruction) -> bool:
     """With no memory operand to go by, any cache policy may stand for `volatile` or an atomic."""
-    if instruction.opcode.traits & {"IsAtomicRet", "IsAtomicNoRet"}:
+    traits = instruction.opcode.traits
+    if traits & {"IsAtomicRet", "IsAtomicNoRet"} and "mayLoad" in traits:
         return True
     if not instruction.memory:
         return bool(instruction.immediate("cpol") & 0x1F)
@@ -74,7 +78,7 @@ def _inputs(machine: Machine, active: Term, without: tuple[str, ...] = ()) -> di
     for role, operand in _explicit(machine):
         width = max(widths.get(role, 0), 0)
         is_unset = operand.value == 0 and operand.kind is Kind.IMMEDIATE and not width
-        if role not in without and not is_unset and operand.kind is not Kind.BLOCK:
+        if role not in (*without, *WAIT_ROLES) and not is_unset and operand.kind is not Kind.BLOCK:
             values[role] = machine.read(operand, 0 if operand.register else width, active)
     for register in _implicit(machine, instruction.opcode.implicit_uses & ~EXEC.units):
         values[register.name] = machine.registers.read(register)
@@ -99,7 +103,7 @@ def _outputs(machine: Machine, changes: int = -1) -> list[Register]:
 
 
 def _write_result(machine: Machine, register: Register, value: Term, active: Term | None) -> None:
-    machine.write(register, extend(value[0], 32) if register is SCC else value, active)
+    machine.write(register, extend(value[0], 32) if register == SCC else value, active)
 
 
 def opaque(machine: Machine) -> None:
@@ -176,6 +180,7 @@ def _intrude(machine: Machine, event: Event) -> None:
         memory = machine.memories[space]
         event.values[f"place among the {space} stores"] = marked(TRUE, memory.version)
         memory.intrusions += 1
+    event.can_be_merged = True
     machine.record(event)
 
 
@@ -183,8 +188,11 @@ def _take_results(machine: Machine, changes: int = -1) -> None:
     code = machine.instruction.opcode
     for register in _outputs(machine, changes):
         name = machine.new_name(f"result of {code.base}")
-        value = variable(name, 1 if register is SCC else register.bits, is_vector(register))
-        _write_result(machine, register, value, None)
+        value = variable(name, 1 if register == SCC else register.bits, is_vector(register))
+        if code.name == "S_NOP":
+            machine.clobber(register, value)
+        else:
+            _write_result(machine, register, value, None)
 
 
 def observe(machine: Machine) -> None:

@@ -164,6 +164,7 @@ ARITHMETIC: dict[str, Operation] = {
 
 LOGIC: dict[str, Operation] = {
     **dict.fromkeys(("MOV_B", "ACCVGPR_MOV_B", "ACCVGPR_READ_B", "ACCVGPR_WRITE_B"), lambda a: a),
+    "V_MOV_B64_DPP_PSEUDO": lambda a: a,
     "CNDMASK_B": lambda a, b, bit: ite(bit, b, a),
     "NOT_B": lambda a: ~a,
     "AND_B": lambda a, b: a & b,

@@ -58,7 +58,8 @@ def result_width(code: Opcode) -> int:
     bits = next((role.bits for role in code.roles if role.name == "vdst"), 0)
     first_type = re.search(r"_(?:[BFIU]|BF)(\d+)", code.base)
     is_half = first_type and first_type[1] == "16" and not _NOT_HALVES.search(code.base)
-    return 16 if is_half and bits == 32 else bits
+    is_merged = any(role.name == "vdst_in" for role in code.roles)
+    return 16 if is_half and bits == 32 and not is_merged else bits
 
 
 def select(machine: Machine, source: Source, whole: Term) -> tuple[Term, int]:

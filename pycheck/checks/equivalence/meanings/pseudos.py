@@ -1,6 +1,7 @@
 """Copies, and the pseudo-instructions that later passes expand."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import takewhile
 
 from pycheck.checks.equivalence.machine.registers import is_vector
 from pycheck.checks.equivalence.machine.state import Machine, UnsupportedError
@@ -21,7 +22,7 @@ from pycheck.checks.equivalence.terms import (
 )
 from pycheck.isa.registers import M0, MODE, SCC, Register
 from pycheck.program.mir.registers import subregister
-from pycheck.program.model import Operand
+from pycheck.program.model import Instruction, Operand
 
 _INDEXED_SOURCE, _INDEXED_DESTINATION = 1, 8
 
@@ -39,7 +40,7 @@ def _read_for(machine: Machine, register: Register, operand: Operand, width: int
 
 def _copy(machine: Machine) -> None:
     register, source = _destination(machine), machine.instruction.operands[1]
-    if register is SCC:
+    if register == SCC:
         machine.set_scc(~equal(machine.read(source), 0))
     else:
         machine.write(register, _read_for(machine, register, source, register.bits))
@@ -56,11 +57,11 @@ def _kill(machine: Machine) -> None:
 def _implicit_def(machine: Machine) -> None:
     """Any value, but the same in both versions: tests use it to stand for an input."""
     register, version = _destination(machine), machine.version
-    width = 1 if register is SCC else register.bits
+    width = 1 if register == SCC else register.bits
     value = variable(machine.new_name(f"implicit-def {register}"), width, is_vector(register))
     if register.name in version.dropped:
         value = version.left_open(value)
-    machine.write(register, extend(value, register.bits), TRUE if register.is_virtual else None)
+    machine.clobber(register, value, TRUE if register.is_virtual else None)
 
 
 def _part(register: Register, index: Operand) -> Register:
@@ -82,6 +83,20 @@ def _insert(machine: Machine) -> None:
     source, index = machine.instruction.operands[2:4]
     part = _part(_destination(machine), index)
     machine.write(part, _read_for(machine, part, source, part.bits))
+
+
+def take_edge(machine: Machine, origin: str, code: Sequence[Instruction]) -> None:
+    """The PHIs at the head of a block all copy at once, on the way in."""
+    copies = []
+    for phi in takewhile(lambda each: each.opcode.name == "PHI", code):
+        machine.instruction, register = phi, phi.operands[0].register
+        pairs = zip(phi.operands[2::2], phi.operands[1::2], strict=False)
+        source = next((value for label, value in pairs if label.text == origin), None)
+        if not (source and register):
+            raise UnsupportedError(f"a PHI has no value for {origin}", phi)
+        copies.append((phi, register, machine.read(source, register.bits)))
+    for machine.instruction, register, value in copies:
+        machine.write(register, value, TRUE)
 
 
 def _set_inactive(machine: Machine) -> None:
@@ -215,6 +230,7 @@ PSEUDOS: dict[str, Callable[[Machine], None]] = {
     **dict.fromkeys(("COPY", "WWM_COPY", "AV_MOV_B32_IMM_PSEUDO", "AV_MOV_B64_IMM_PSEUDO"), _copy),
     **dict.fromkeys(("EXIT_STRICT_WWM", "EXIT_STRICT_WQM"), _copy),
     "KILL": _kill,
+    "PHI": lambda machine: None,
     "IMPLICIT_DEF": _implicit_def,
     "REG_SEQUENCE": _sequence,
     "INSERT_SUBREG": _insert,

@@ -188,7 +188,7 @@ def hardware_field(simm16: int) -> tuple[int, int, int]:
 def _set_register(machine: Machine) -> None:
     number, low, width = hardware_field(machine.instruction.immediate("simm16"))
     register = _HARDWARE_REGISTERS.get(number)
-    if register is MODE or (register and machine.target.generation == 10):
+    if register == MODE or (register and machine.target.generation == 10):
         value = machine.source("imm" if "imm" in machine.instruction.roles else "sdst", width)
         machine.write(register, replace(machine.registers.read(register), low, value))
     else:
@@ -197,7 +197,7 @@ def _set_register(machine: Machine) -> None:
 
 def _get_register(machine: Machine) -> None:
     number, low, width = hardware_field(machine.instruction.immediate("simm16"))
-    if _HARDWARE_REGISTERS.get(number) is MODE:
+    if _HARDWARE_REGISTERS.get(number) == MODE:
         _result(machine, machine.mode[low : low + width])
     else:
         effects.outside(machine)

@@ -56,10 +56,15 @@ def covers(code: Opcode) -> bool:
         code.name.startswith("V_")
         and bool(sources_of(code))
         and bool(code.traits & {"VOP1", "VOP2", "VOP3", "VOPC", "SDWA", "DPP"} or _is_known(code))
-        and all(_PLAIN_ROLES.fullmatch(role.name) for role in code.roles)
+        and sum(role.is_def for role in code.roles if role.name != "sdst") <= 1
         and not _READS_OTHER_LANES.search(code.name)
         and (not is_packed or _is_known(code))
     )
+
+
+@cache
+def _extra_roles(code: Opcode) -> list[str]:
+    return [role.name for role in code.roles if not _PLAIN_ROLES.fullmatch(role.name)]
 
 
 def _is_known(code: Opcode) -> bool:
@@ -147,6 +152,9 @@ def _fetch(machine: Machine, route: tuple[Term, Term, Term] | None) -> tuple[lis
             machine.read(mask, machine.wave_size) if mask else machine.registers.read(machine.vcc)
         )
         values.append(lane_bit(whole))
+    for role in _extra_roles(code):
+        operand = instruction.roles.get(role)
+        values.append(machine.read(operand, 32, active) if operand else const(0))
     if code.base.startswith("V_BITOP3"):
         values.append(const(instruction.immediate("bitop3"), 8))
     return values, unknown
@@ -161,7 +169,7 @@ def _operate(machine: Machine, values: list[Term], unknown: list[int]) -> tuple[
     instruction = machine.instruction
     code, width = instruction.opcode, result_width(instruction.opcode) or 1
     has_carry = width > 1 and ("sdst" in instruction.roles or code.implicit_defs & VCC.units)
-    if not any(unknown):
+    if not any(unknown) and not _extra_roles(code):
         if match := _COMPARE.fullmatch(code.base):
             if match[2] == "F":
                 return floating.compare(match[1], machine.mode, *values), None

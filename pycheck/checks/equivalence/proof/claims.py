@@ -1,6 +1,7 @@
 """What must hold for a run of both versions to look the same from outside."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import zip_longest
 
 from pycheck.checks.equivalence import rules
@@ -33,8 +34,10 @@ def _divergence(first: Event | None, second: Event | None) -> Iterator[Claim]:
     what = f"the first version comes to {names[0]} where the second comes to {names[1]}"
     sites = (first.instruction if first else None, second.instruction if second else None)
     shows = (first.active if first else TRUE) & (second.active if second else TRUE)
-    yield Claim(rules.EFFECT, what, TRUE, FALSE, shows, sites=sites, has_values=False)
-    yield Claim(rules.EFFECT, what, TRUE, FALSE, can_refute=False)
+    claim = Claim(rules.EFFECT, what, TRUE, FALSE, sites=sites, has_values=False)
+    if not (first and first.can_be_merged and second and second.can_be_merged):
+        yield replace(claim, where=shows)
+    yield replace(claim, can_refute=False)
 
 
 def _value_claims(first: Event, second: Event) -> Iterator[Claim]:

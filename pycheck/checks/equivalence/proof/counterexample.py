@@ -154,7 +154,7 @@ class _Story:
         if self.number(write.active) == "0x0":
             return f"lane {self.lane} is off"
         if isinstance(write.target, Register):
-            value = write.value[0] if write.target is SCC else write.value
+            value = write.value[0] if write.target == SCC else write.value
             return f"{write.target} = {self.number(value)}"
         space, address = write.target
         return f"{space}[{self.number(address)}] = {self.number(write.value)}"

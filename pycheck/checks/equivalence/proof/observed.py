@@ -33,7 +33,7 @@ def register_claims(pair: Pair, first: Event, second: Event) -> Iterator[Claim]:
         yield from view.caller_claims(observed)
     else:
         yield from unit_claims(view.old, view.new, observed, view.blank)
-    if first.name == "a call" and pair.lowers_frame:
+    if first.name == "a call" and pair.lowers_frame and frames.has_calls(pair.after.function):
         yield view.room_claim()
 
 
@@ -83,6 +83,8 @@ def _observed_units(pair: Pair, event: Event) -> int:
     descriptor = before.function.frame.scratch_descriptor
     if descriptor and descriptor != after.function.frame.scratch_descriptor:
         units &= ~descriptor.units
+    if temporary := abi.information(after.function).get("vgprForAGPRCopy"):
+        units &= ~physical_register(temporary.removeprefix("$")).units
     return units & _PHYSICAL
 
 

@@ -81,6 +81,9 @@ def _start_after_prologue(pair: Pair) -> None:
     for register, value in (_kernel_pointers if is_bottom else _function_pointers)(pair):
         pair.repointed.append(register)
         before.known[register.dwords.start] = value
+    frame = after.function.frame
+    locators = (frames.stack_pointer_of(after.function), frame.scratch_descriptor, *pair.repointed)
+    before.reserved = after.reserved = sum({each.units for each in locators if each})
     if after.function.is_entry:
         _locate_scratch(pair)
     if pair.passes and before.function.properties.get("tracksRegLiveness"):
@@ -141,7 +144,7 @@ def _locate_scratch(pair: Pair) -> None:
     registers = [(abi.FLAT_SCRATCH, abi.FLAT_SCRATCH), *([(old, new)] if old and new else [])]
     machine = run_prologue(pair)
     for own, built in registers:
-        if before.written & own.units:
+        if before.written & own.units & ~before.reserved:
             continue
         for first, second in zip(own.dwords, built.dwords, strict=True):
             before.known[first] = after.scratch[second] = machine.registers[second]

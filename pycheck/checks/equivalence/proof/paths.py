@@ -15,6 +15,7 @@ from pycheck.checks.equivalence.machine.registers import Registers
 from pycheck.checks.equivalence.machine.state import Event, Machine, UnsupportedError
 from pycheck.checks.equivalence.machine.version import Version
 from pycheck.checks.equivalence.meanings import execute
+from pycheck.checks.equivalence.meanings.pseudos import take_edge
 from pycheck.checks.equivalence.proof.pair import Pair
 from pycheck.checks.equivalence.terms import FALSE, TRUE, Term, equal, lane_bit, variable
 from pycheck.isa.opcodes import opcode
@@ -110,14 +111,17 @@ class Explorer:
             self.steps_left -= len(version.code[block]) + 1
             if self.steps_left < limit:
                 raise _TooLongError
-            block = self._run_block(machine, block, turns)
+            block, origin = self._run_block(machine, block, turns), block
+            if block:
+                take_edge(machine, origin.label, version.code[block])
             if block in self.stops:
                 break
         return machine, block
 
     def _run_block(self, machine: Machine, block: Block, turns: Counter[Block]) -> Block | None:
         for instruction in machine.version.code[block]:
-            if "isReturn" in instruction.opcode.traits:
+            traits = instruction.opcode.traits
+            if "isReturn" in traits or ("isIndirectBranch" in traits and not block.successors):
                 _leave(machine, instruction)
                 return None
             target = _target(block, instruction)

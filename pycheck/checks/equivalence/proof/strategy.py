@@ -28,6 +28,7 @@ PADDING_PASSES = frozenset(
         "amdgpu-wait-sgpr-hazards",
         "amdgpu-insert-delay-alu",
         "si-insert-hard-clauses",
+        "amdgpu-lower-vgpr-encoding",
     }
 )
 
@@ -36,7 +37,7 @@ _SMALL_FUNCTION = 24
 _SEARCH_STEPS = 30_000
 _SPARE_AT_ENTRY = numbered("s", 64, 42).units
 """No kernel gets an argument in these SGPRs, so a preamble may use them."""
-_NOT_IN_WINDOWS = ("GPR_IDX", "MOVREL", "SI_SPILL_S", "SI_CALL", "SWAPPC", "ADJCALLSTACK")
+_NOT_IN_WINDOWS = ("PHI", "GPR_IDX", "MOVREL", "SI_SPILL_S", "SI_CALL", "SWAPPC", "ADJCALLSTACK")
 
 
 class Prover:
