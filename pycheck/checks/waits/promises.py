@@ -137,7 +137,10 @@ def _make_due(
     walk: Walk, promise: Instruction, queue: Queue, fact: Fact, ages: Ages, mask: int
 ) -> None:
     if any(bits & mask for bits in ages):
-        bit = walk.promises.setdefault(promise, 1 << len(walk.promises))
+        if promise not in walk.promise_bits:
+            walk.promise_bits[promise] = len(walk.promises)
+            walk.promises.append(promise)
+        bit = 1 << walk.promise_bits[promise]
         walk.pending.add(queue, fact, (0,) * youngest(ages, mask) + (bit,))
 
 
@@ -146,7 +149,7 @@ def _check_due(walk: Walk, instruction: Instruction) -> None:
         for queue, ages in walk.pending.holding(fact):
             if rule := _rule_broken(walk, instruction, queue, fact):
                 age = youngest(ages)
-                promise = next(wait for wait, bit in walk.promises.items() if bit & ages[age])
+                promise = walk.promises[ages[age].bit_length() - 1]
                 walk.violations.append(Violation(rule, instruction, queue, age, promise=promise))
                 walk.pending.replace(queue, fact, ())
             elif queue.counter == "xcnt" and is_read_modify_write(instruction.opcode):

@@ -85,8 +85,9 @@ class Walk:
     doubts: dict[Doubt, None] = field(default_factory=dict)
     places: dict[MemoryOperand | None, int] = field(default_factory=lambda: {None: 1})
     """A bit for each piece of memory that an operation in flight touches."""
-    promises: dict[Instruction, int] = field(default_factory=dict)
-    """A bit for each wait or mark that has made an operation due."""
+    promises: list[Instruction] = field(default_factory=list)
+    """The waits and marks that have made an operation due. Each has the bit of its index."""
+    promise_bits: dict[Instruction, int] = field(default_factory=dict)
     originals: dict[Instruction, Instruction] = field(default_factory=dict)
     """For each stand-in of a wait of the input, that wait."""
     additions: Collection[Instruction] = ()
