@@ -29,7 +29,11 @@ from pycheck.program.model import Kind
 LAST_PASS = "stack-frame-layout"
 GUARD = re.compile(r"^ {4}(?:S_NOP|V_NOP_e32|S_WAIT[A-Z_]*)\b(?!.*[{}]).*\n", re.MULTILINE)
 # MIR has several opcodes for one encoding.
-SAME_ENCODING = re.compile(r"_(gfx9|gfx1250|mac|vgprcd|exact|t16|fake16|pseudo|indexed|noinline)")
+SAME_ENCODING = re.compile(
+    r"_(gfx9|gfx1250|mac|vgprcd|exact|t16|fake16|pseudo|indexed|noinline|ec|const)"
+)
+SWITCHES = {"clamp", "d16", "a16", "unorm", "vm", "compr", "tfe", "lwe", "da", "r128", "gds"}
+"""MIR sets these to 1 or to -1."""
 MAX_TEST_BYTES = 200_000
 
 
@@ -66,12 +70,14 @@ def issued(function):
 def reading(instruction):
     """What the checkers see, with constants cut to the 32 bits that a literal has."""
     facts = {"opcode": SAME_ENCODING.sub("", instruction.opcode.name)}
-    facts |= {"defs": instruction.defs, "uses": instruction.uses}
+    # Only MIR says which registers a return or call passes on.
+    if instruction.opcode.traits.isdisjoint({"isReturn", "isCall"}):
+        facts |= {"defs": instruction.defs, "uses": instruction.uses}
     for role, operand in instruction.roles.items():
         if operand.register:
             facts[role] = operand.register.name
         elif operand.kind is Kind.IMMEDIATE and operand.value:
-            facts[role] = operand.value % 2**32 or operand.value
+            facts[role] = role in SWITCHES or operand.value % 2**32 or operand.value
     return facts
 
 

@@ -142,6 +142,7 @@ def write_syntax(records):
                 rows[old][f"{mnemonic}:{condition_row(record)}"] = None
     for alias in map(records.get, sorted(records["!instanceof"]["MnemonicAlias"])):
         old, new = (ENCODING_SUFFIX.sub("", alias[key]) for key in ("FromMnemonic", "ToMnemonic"))
+        new = new.lower()
         if old != new and new in rows and not re.search(r"_(t16|fake16|gfx\d+)|[A-Z]", old):
             rows[old][f"{new}:{condition_row(alias)}"] = None
     forms = (" ".join([mnemonic, *row]) for mnemonic, row in sorted(rows.items()))

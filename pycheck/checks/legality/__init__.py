@@ -26,7 +26,7 @@ from pycheck.isa.opcodes import Opcode
 from pycheck.isa.registers import describe
 from pycheck.isa.syntax import is_encodable
 from pycheck.isa.targets import Target
-from pycheck.program.model import Function, Instruction, Operand
+from pycheck.program.model import Block, Function, Instruction, Operand
 
 __all__ = ["RULES", "check_legality"]
 
@@ -67,6 +67,8 @@ def _function_faults(function: Function) -> Iterator[tuple[Instruction, Fault]]:
                 unallocated = 0  # one mend serves them all
             if id(instruction.roles) in legal:
                 continue
+            if is_mir and _adds_undeclared_wave_offset(instruction, block, function):
+                continue
             faults = list(_faults(instruction, target, is_mir))
             yield from ((instruction, fault) for fault in dict.fromkeys(faults))
             if is_led_by_64_bits(instruction):
@@ -78,6 +80,18 @@ def _function_faults(function: Function) -> Iterator[tuple[Instruction, Fault]]:
     last = last_vgpr(function) if wide_pairs else 0
     for pair in wide_pairs:
         yield from ((pair, fault) for fault in last_vgpr_faults(pair, last))
+
+
+def _adds_undeclared_wave_offset(addition: Instruction, block: Block, function: Function) -> bool:
+    """Hand-written MIR often omits the argument that a kernel's prologue adds to its scratch base.
+
+    The `$noreg` in its place is the input's shorthand, not the pass's fault.
+    """
+    if addition.opcode.name != "S_ADD_U32" or not function.is_entry or block.predecessors:
+        return False
+    arguments = (function.properties.get("machineFunctionInfo") or {}).get("argumentInfo") or {}
+    is_missing = any(operand.text.endswith("$noreg") for operand in addition.operands)
+    return is_missing and "privateSegmentWaveByteOffset" not in arguments
 
 
 @lru_cache(maxsize=8)

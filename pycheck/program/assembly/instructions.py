@@ -156,8 +156,8 @@ def _assemble(found: Match, words: Sequence[Word], text: str, target: Target) ->
         operands.append(operand)
     for source, output in ties:
         _tie(roles, source, output)
-    if settings or "op_sel_hi" in found.form.layout.modifiers:
-        _apply_settings(found, settings, roles)
+    if settings or "IsPacked" in code.traits:
+        _apply_settings(code, settings, roles)
     if code.name.startswith(("EXP", "V_WMMA", "DS_", "S_LOAD", "S_BUFFER_LOAD")):
         code = _refine(code, roles)
     defs, uses = effects(code, roles, target.wave_size)
@@ -211,25 +211,22 @@ def _flagged(operand: Operand, flags: frozenset[str]) -> Operand:
     )
 
 
-def _apply_settings(found: Match, settings: dict[str, int], roles: dict[str, Operand]) -> None:
+def _apply_settings(code: Opcode, settings: dict[str, int], roles: dict[str, Operand]) -> None:
     """MIR keeps `op_sel` and its kin as bits of each source's modifiers."""
-    code = found.opcode
-    if "op_sel_hi" in found.form.layout.modifiers and _selects_high_halves(code):
-        settings.setdefault("op_sel_hi", 0b111)
+    if "op_sel_hi" not in settings and _selects_high_halves(code):
+        _spread(code, "op_sel_hi", 0b111, roles)
     settings.pop("", None)
     for name, value in settings.items():
         if name in _SOURCE_BITS:
             value = _spread(code, name, value, roles)
-        if value:
+        if value or name not in _SOURCE_BITS:
             roles[name] = immediate(value)
-    if "dpp8" in settings:
-        roles["dpp8"] = immediate(settings["dpp8"])
 
 
 @lru_cache(maxsize=4096)
 def _selects_high_halves(code: Opcode) -> bool:
     """Mixed-precision and scaled operations give `op_sel_hi` another meaning, zero by default."""
-    return "IsPacked" in code.traits and not re.search("_MIX|MFMA", code.name)
+    return code.traits >= {"IsPacked", "VOP3P"} and not re.search("_MIX|MFMA", code.name)
 
 
 def _spread(code: Opcode, name: str, value: int, roles: dict[str, Operand]) -> int:

@@ -190,6 +190,9 @@ def _write(rows: list[_Row], output: list[str], entries: set[int], section: rang
         if name.startswith(".") and is_branch:
             code = f"{code.split()[0]} {name}"
         elif name:
+            head, _, last = code.rpartition(" ")
+            if row.relocation and _NUMBER.fullmatch(last):
+                code = f'{head} "{row.relocation}"@relocated'
             code = f"{code} ; {TARGETS_COMMENT} {name}"
         output[row.index] = code
     for row in rows:
