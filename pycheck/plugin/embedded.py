@@ -96,7 +96,10 @@ def _arguments(paths: list[Path], settings: Settings) -> Iterator[str]:
     yield from (f"--llvm={name}" for name in settings.llvm)
     yield from [f"--shard={settings.shard}"] if settings.shard else []
     yield from (f"--rootdir={root}", "--import-mode=importlib", "--continue-on-collection-errors")
-    yield from ("--capture=no", "--tb=short", "-qq", "--color=no", "-p", "no:logging")
+    yield from ("--capture=no", "--tb=short", "-qq", "--color=no")
+    yield from ("-pno:logging", "-pno:unraisableexception", "-pno:threadexception")
+    if not any(_python_files(paths)):
+        yield "--assert=plain"  # or pytest would compile all of pycheck anew, as one of its plugins
     # What --lf remembers must not land in a source tree.
     yield from ("-o", f"cache_dir={user_cache() / 'pytest' / digest(str(root))[:16]}")
 
@@ -111,16 +114,21 @@ def _is_worth_workers(paths: list[Path], settings: Settings) -> bool:
 
 
 def _uncached_seconds(paths: list[Path], settings: Settings) -> Iterator[float]:
-    for path in tests_in(paths, settings.suites):
+    yield from (_PYTHON_FILE_SECONDS * len(settings.builds) for _ in _python_files(paths))
+    for path in tests_in([path for path in paths if path.suffix != ".py"], settings.suites):
         try:
             source = Source.read(path)
             stored = {(path, runner): runner.stored(source) for runner in settings.runners}
         except InputError:
             continue  # running it reports why
         settings.fetched |= {job: results for job, results in stored.items() if results}
-        missing = list(stored.values()).count(None)
-        yield missing * (
-            _PYTHON_FILE_SECONDS if path.suffix == ".py" else estimated_seconds(source)
-        )
-    for folder in filter(Path.is_dir, paths):
-        yield from (_PYTHON_FILE_SECONDS * len(settings.builds) for _ in folder.rglob("test_*.py"))
+        if missing := list(stored.values()).count(None):
+            yield missing * estimated_seconds(source)
+
+
+def _python_files(paths: list[Path]) -> Iterator[Path]:
+    for path in paths:
+        if path.is_dir():
+            yield from path.rglob("test_*.py")
+        elif path.suffix == ".py":
+            yield path

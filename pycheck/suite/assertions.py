@@ -94,12 +94,13 @@ def _brief(value: object) -> str:
 
 def _finding(directive: Directive, message: str, values: list[str], source: Source) -> Finding:
     written = source.text.split("\n")[directive.line - 1]
+    message, *evidence = message.split("\n")
     return Finding(
         ASSERT.name,
         Severity.ERROR,
         directive.line,
         f"ASSERT {directive.body}: {message}",
         (Mark(directive.line, written, "", side=Side.TEST),),
-        detail="\n".join(values[-_MOST_VALUES:]),
+        detail="\n".join([*evidence, *values[-_MOST_VALUES:]]),
         side=Side.TEST,
     )

@@ -36,10 +36,13 @@ def fault_of(command: Command, done: Exit, is_llvm: bool, feeds_another: bool) -
     said = decode(done.stderr or (done.stdout if command.takes_stderr or is_helper(name) else b""))
     if killer in _KILLED_FROM_OUTSIDE or done.status in (126, 127):
         return Fault(Trouble.CANNOT_RUN, f"{name} was killed, or could not start", said)
-    if name == "FileCheck" and _WRONG_CALL.search(said):
+    if name == "FileCheck":
+        said = said.partition("\nInput file: ")[0]
+    if name == "FileCheck" and re.match(r"\S*: Unknown command line argument", said):
         return Fault(Trouble.CANNOT_RUN, "the FileCheck in use lacks a flag", said)
     if _is_expected(command.expect, done.status, crashed):
         return None
+    is_llvm = is_llvm and not is_helper(name)
     if is_llvm and done.status and _WRONG_CALL.search(said):
         return Fault(Trouble.CANNOT_RUN, f"{name} does not know a pass or a flag", said)
     if crashed:

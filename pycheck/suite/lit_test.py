@@ -113,7 +113,7 @@ class LitTest:
         shutil.rmtree(self._scratch, ignore_errors=True)
         self._scratch.mkdir()
         limit = self._folder.time_limit or self._options.config.timeout
-        with Shell(self._scratch, self._scratch.parent, self._folder.environment, limit) as shell:
+        with Shell(self._scratch, self._folder.environment, limit) as shell:
             execution = Execution(
                 self.source,
                 self._folder,

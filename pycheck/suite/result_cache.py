@@ -13,7 +13,7 @@ from pycheck.base.results import Result, Verdict
 from pycheck.checks.run_rules import CRASH
 from pycheck.llvm.fingerprints import digest
 from pycheck.suite.adapter.config import Folder
-from pycheck.suite.command_cache import relevant_environment
+from pycheck.suite.call import relevant_environment
 from pycheck.suite.options import RunOptions
 from pycheck.suite.packing import pack, unpack
 from pycheck.suite.source import Source, shown

@@ -4,14 +4,18 @@ A pipeline's commands run in turn and hand on their output through a file. So ev
 seen, and a tool's output can be judged and cached whatever reads it next.
 """
 
+import os
 import subprocess
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from subprocess import PIPE, STDOUT
+from tempfile import TemporaryFile
 from types import SimpleNamespace
-from typing import Any
+from typing import IO, Any
 
 from lit import ShCommands, TestRunner
 from lit.TestRunner import ShellEnvironment, updateEnv
@@ -36,11 +40,10 @@ class Exit(Struct, frozen=True):
 class Shell(ExitStack):
     """On leaving it, or on a time-out, every process that its commands started is killed."""
 
-    def __init__(self, cwd: Path, spool: Path, environment: Mapping[str, str], limit: float):
-        """`spool` is a folder for what passes between commands; `limit` is in seconds for each."""
+    def __init__(self, cwd: Path, environment: Mapping[str, str], limit: float):
+        """`limit` is in seconds, for each command."""
         super().__init__()
         self._state = ShellEnvironment(str(cwd), environment)
-        self._spool = spool
         self._limit = limit
         self._group: int | None = None
 
@@ -61,15 +64,12 @@ class Shell(ExitStack):
         if command.words[0] in BUILTINS:
             result = self._execute(command, 0)
             return Exit(result.exitCode, result.stdout.encode(), result.stderr.encode())
-        given, out, err = (self._spool / name for name in ("stdin", "stdout", "stderr"))
-        spooled = [Redirect(">", str(out)), Redirect("2>", str(err))]
-        if stdin:
-            given.write_bytes(stdin)
-            spooled.append(Redirect("<", str(given)))
-        with self._contained():
+        with _spool(stdin) as given, _spool() as out, _spool() as err, self._contained():
+            spools = {"<": given, ">": out, "2>": err}
+            spooled = (Redirect(op, f"/dev/fd/{file.fileno()}") for op, file in spools.items())
             redirected = replace(command, redirects=(*spooled, *command.redirects))
             status = self._execute(redirected, self._limit).exitCode
-        return Exit(status, _take(out), _take(err))
+            return Exit(status, _content(out), _content(err))
 
     def _execute(self, command: Command, limit: float) -> Any:
         env = ["env", *command.env] if command.env else []
@@ -101,7 +101,7 @@ class Shell(ExitStack):
             return timers[-1]
 
         start = partial(subprocess.Popen, process_group=self._group)
-        TestRunner.subprocess = SimpleNamespace(**vars(subprocess) | {"Popen": start})
+        TestRunner.subprocess = SimpleNamespace(Popen=start, PIPE=PIPE, STDOUT=STDOUT)
         TestRunner.threading = SimpleNamespace(Lock=threads.Lock, Timer=timer)
         try:
             yield
@@ -119,11 +119,14 @@ def _operator(text: str) -> tuple[object, ...]:
     return (text[1:], int(text[0])) if text[0].isdigit() else (text,)
 
 
-def _take(spooled: Path) -> bytes:
-    """Empty if the command's own redirect took the place of this one."""
-    try:
-        data = spooled.read_bytes()
-    except FileNotFoundError:
-        return b""
-    spooled.unlink()
-    return data
+def _spool(content: bytes = b"") -> IO[bytes]:
+    """A file with no name, in memory where the system allows."""
+    file = open(os.memfd_create("spool"), "w+b") if sys.platform == "linux" else TemporaryFile()  # noqa: PTH123, SIM115
+    file.write(content)
+    file.seek(0)
+    return file
+
+
+def _content(spool: IO[bytes]) -> bytes:
+    spool.seek(0)
+    return spool.read()

@@ -167,3 +167,10 @@ def test_the_store_keeps_to_its_limit(own_cache):
         store.put(digest(number), os.urandom(1500))
     assert 2**19 < sum(entry.stat().st_size for entry in own_cache.glob("*/*/*")) <= 2**20
     assert store.get(digest(1499))
+
+
+def test_a_translated_test_is_cached_too(run, started, pinned):
+    text = PASSING.replace("name: f\nbody", "name: f\nnoVRegs: true\nbody")
+    (result,) = run(text, build=pinned(19))
+    assert (result.verdict, bool(result.notes), started()) == ("pass", True, ["llc", "FileCheck"])
+    assert run(text, build=pinned(19))[0].cached

@@ -85,3 +85,9 @@ def test_a_flag_that_the_package_lacks_is_an_error(run, pinned, no_wheel):
     (result,) = run(text, build=pinned(21))
     assert result.verdict == "error"
     assert "--implicit-check-not" in result.reason
+
+
+def test_fatal_words_in_the_checked_text_are_no_crash(run):
+    text = "# RUN: echo 'LLVM ERROR: x is not registered' | FileCheck %s\n# CHECK: other\n"
+    (result,) = run(text)
+    assert [finding.rule for finding in result.findings] == ["filecheck"]
