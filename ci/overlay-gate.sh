@@ -21,7 +21,7 @@ expect() {
     printf '%s\n%s: exit status %s, wanted %s and "%s"\n' "$report" "$patch" "$status" "$wanted" "$words"
     exit 1
   fi
-  echo "$patch: ${report%%:*} in $((SECONDS - started)) s"
+  echo "$patch: exit status $status, as wanted, in $((SECONDS - started)) s"
 }
 
 expect 0 Accepted svs-offset suites/frame-index

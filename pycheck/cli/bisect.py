@@ -58,7 +58,7 @@ class _BisectCommand(click.Command):
     cls=_BisectCommand,
     epilog="Example: pycheck bisect wmma.mir --repo ~/llvm-project --commits llvmorg-23-init..main",
 )
-@click.argument("test")
+@click.argument("test", type=click.Path())
 @options.llvm_option
 @click.option("--commits", metavar="OLD..NEW", help="Search these commits.")
 @click.option("--good", metavar="COMMIT", help="Or: a commit where the test passes,")
@@ -133,9 +133,7 @@ def _over_commits(
         return hunt, bisect_report(hunt)
     before, last = hunt.boundary.before, hunt.boundary.suspects[-1]
     words = [f"--commits={before[:12]}..{last[:12]}", *(["--full"] * bisection.builder.full)]
-    report = bisect_report(hunt, _command(hunt, choices, words), history.describe(last))
-    report.extra["builds"] = bisection.builder.made
-    return hunt, report
+    return hunt, bisect_report(hunt, _command(hunt, choices, words), history.describe(last))
 
 
 def _pins(specs: tuple[str, ...], config: Config) -> list[Build]:

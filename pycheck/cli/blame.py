@@ -1,6 +1,5 @@
 """`pycheck blame`."""
 
-import shlex
 from pathlib import Path
 from typing import Any
 
@@ -12,29 +11,21 @@ from pycheck.cli.building import rule_option
 from pycheck.llvm.builds import resolve_builds
 from pycheck.report.blame import blame_report
 from pycheck.workflows.blame.run import blame, write_test
-from pycheck.workflows.verify import Request
 
 
 @click.command("blame", epilog="Example: pycheck blame kernel.ll --mcpu gfx1250 --llvm 24")
 @click.argument("input", type=options.PATH)
-@options.target_options
-@options.pass_option
-@click.option("--flags", default="", metavar="TEXT", help="Further arguments of llc, such as -O0.")
+@options.request_options
 @click.option("--function", metavar="NAME", help="Look only at this function.")
 @rule_option
-@options.only_option("hazards", "waits", "equivalence")
 @click.option(
     "-o", "--output", type=options.PATH, metavar="FILE", help="The test. [default: INPUT-PASS.mir]"
 )
-@options.wait_options
 @options.llvm_option
-@options.translate_option
 @options.jobs_option
 @options.no_cache_option
 @options.report_options
-def command(
-    input: Path, output: Path | None, passes: list[str], flags: str, **choices: Any
-) -> None:
+def command(input: Path, output: Path | None, **choices: Any) -> None:
     """Name the pass that causes a fault in a .ll or MIR file, or should have prevented it.
 
     That pass's input is written as a lit test. Of several builds, the newest that shows a fault is
@@ -43,10 +34,7 @@ def command(
     config, target = options.begin(choices), options.required_target(choices)
     if output and output.resolve() == input.resolve():
         raise InputError("is the input, and will not be replaced by the test", output)
-    checkers = choices["only"] or ["all"]
-    request = Request(
-        target.processor, passes, target.mattr, target.triple, shlex.split(flags), checkers, config
-    )
+    request = options.chosen_request(choices, config, target)
     builds = resolve_builds(choices["llvm"], config)
     found = blame(input, request, builds, choices["function"], choices["rule"])
     test = write_test(found, input, output, request) if found.culprits else None

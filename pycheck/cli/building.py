@@ -8,29 +8,26 @@ import click
 from pycheck.base.config import Config
 from pycheck.base.errors import did_you_mean
 from pycheck.checks.catalogue import all_rules
-from pycheck.cli import options
+from pycheck.cli import completion, options
 from pycheck.llvm.source.builder import Builder
-from pycheck.suite import assertions, filecheck
-from pycheck.suite.known_bugs import CRASH, TOOL_FAILED
 from pycheck.suite.options import RunOptions
 
 
 def _known_rule(_: click.Context, __: click.Parameter, name: str | None) -> str | None:
     if name is None:
         return None
-    known = [rule.name for rule in all_rules()] + [
-        filecheck.RULE,
-        assertions.RULE,
-        CRASH,
-        TOOL_FAILED,
-    ]
+    known = [rule.name for rule in all_rules()]
     if name not in known:
         raise click.BadParameter(f"there is no rule '{name}'{did_you_mean(name, known)}")
     return name
 
 
 rule_option = click.option(
-    "--rule", metavar="RULE", callback=_known_rule, help="Follow only this rule."
+    "--rule",
+    metavar="RULE",
+    callback=_known_rule,
+    shell_complete=completion.rules,
+    help="Follow only this rule.",
 )
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from pycheck.cli import building, options
+from pycheck.cli import building, completion, options
 from pycheck.report.gate import candidate_report, gate_report
 from pycheck.report.outputs import write_outputs
 from pycheck.workflows.gate.backport import Backport
@@ -34,14 +34,26 @@ class _GateCommand(click.Command):
     "gate", cls=_GateCommand, epilog="Example: pycheck gate suites --base 22.1.8 --patch fix.patch"
 )
 @click.argument("paths", nargs=-1, type=options.PATH)
-@click.option("--base", required=True, metavar="B", help="A build, a source tree or a commit.")
-@click.option("--candidate", metavar="C", help="The same, or commits OLD..NEW to put on the base.")
+@click.option(
+    "--base",
+    required=True,
+    metavar="B",
+    shell_complete=completion.builds,
+    help="A build, a source tree or a commit.",
+)
+@click.option(
+    "--candidate",
+    metavar="C",
+    shell_complete=completion.builds,
+    help="The same, or commits OLD..NEW to put on the base.",
+)
 @click.option(
     "--patch", multiple=True, type=options.PATH, metavar="FILE...", help="Patches, in order."
 )
 @click.option(
     "--fixes",
     multiple=True,
+    type=click.Path(),
     metavar="TEST...",
     help="Tests, or TEST::FUNCTION, that show the fix. [default: those that the patches add]",
 )

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from pycheck.base.results import Result
-from pycheck.report.gate import plain_case
 from pycheck.report.model import Conclusion, Report, Section
+from pycheck.report.plain import plain_case
 from pycheck.workflows.bisect.hunt import Hunt
 from pycheck.workflows.bisect.search import Boundary
 

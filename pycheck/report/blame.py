@@ -3,8 +3,8 @@
 import shlex
 
 from pycheck.base.results import Verdict
-from pycheck.report.gate import plain_case
 from pycheck.report.model import Conclusion, Report, Section
+from pycheck.report.plain import plain_case
 from pycheck.workflows.blame.locate import Culprit
 from pycheck.workflows.blame.run import Blame, WrittenTest
 from pycheck.workflows.outcomes import account, broken_rules
@@ -49,7 +49,7 @@ def _nobody(found: Blame) -> Conclusion:
         sections.append(Section("Not understood", table=(("function", "why"), *rows)))
     if found.not_compared:
         sections.append(
-            Section("Early passes whose effect was not proved", ", ".join(found.not_compared))
+            Section("Passes whose effect was not proved", ", ".join(found.not_compared))
         )
     title = f"No pass was found at fault on {', '.join({r.build or '': 0 for r in found.cleared})}"
     return Conclusion(title, not unsure, tuple(sections))

@@ -7,8 +7,7 @@ from msgspec.structs import replace
 
 from pycheck.base.results import Finding, Result, Severity, Verdict
 from pycheck.report.model import Conclusion, Report, Section
-from pycheck.report.style import Style
-from pycheck.report.terminal import render_case
+from pycheck.report.plain import plain_case
 from pycheck.workflows.gate.decision import Case, Decision, Review
 from pycheck.workflows.outcomes import account
 
@@ -106,10 +105,6 @@ def _sections(decision: Decision) -> Iterator[Section]:
         (decision.candidate, _tally(decision.cases, 1)),
     )
     yield Section("All tests, with no known bug excused", table=(("build", "cases"), *totals))
-
-
-def plain_case(result: Result) -> str:
-    return "\n".join(render_case([result], Style(colour=False, width=100))).strip("\n")
 
 
 def _name(case: Case) -> str:

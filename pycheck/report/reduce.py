@@ -5,14 +5,16 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from pycheck.report.gate import plain_case
 from pycheck.report.model import Conclusion, Report, Section
+from pycheck.report.plain import plain_case
 from pycheck.workflows.faults import errors_of
 from pycheck.workflows.reduce.run import Reduction
 
 
 def reduce_report(reduction: Reduction, test: Path) -> Report:
-    result = replace(reduction.result, file=str(test), command="", line=None)
+    found = reduction.result
+    pasted = found.command.replace(f" {shlex.quote(found.file)} ", f" {shlex.quote(str(test))} ")
+    result = replace(found, file=str(test), command=pasted)
     title = f"[AMDGPU] {result.mcpu}: {errors_of(result)[0].message}"
     facts = [f"Seen on LLVM {reduction.version}."] if reduction.version else []
     facts += [f"Not seen on {', '.join(reduction.passing)}."] if reduction.passing else []

@@ -3,8 +3,8 @@
 from collections import Counter
 
 from pycheck.base.results import Verdict
-from pycheck.report.gate import plain_case
 from pycheck.report.model import Conclusion, Report, Section
+from pycheck.report.plain import plain_case
 from pycheck.workflows.sweep.causes import Cause
 from pycheck.workflows.sweep.run import Sweep
 

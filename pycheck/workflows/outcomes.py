@@ -10,13 +10,14 @@ import msgspec
 
 from pycheck.base.errors import InputError
 from pycheck.base.progress import parallel_map, progress_bar
-from pycheck.base.results import Result, Severity, Verdict
+from pycheck.base.results import Result, Verdict
 from pycheck.llvm.builds import Build
 from pycheck.llvm.process import run_tool
 from pycheck.suite.discovery import find_tests
 from pycheck.suite.options import RunOptions
 from pycheck.suite.runner import run_test
 from pycheck.suite.source import absolute
+from pycheck.workflows.faults import errors_of
 
 
 @dataclass(frozen=True)
@@ -86,8 +87,7 @@ def run_trials(trials: Sequence[Trial], jobs: int) -> list[list[Result]]:
 
 
 def broken_rules(result: Result | None) -> set[str]:
-    findings = result.findings if result else []
-    return {finding.rule for finding in findings if finding.severity is Severity.ERROR}
+    return {finding.rule for finding in errors_of(result)} if result else set()
 
 
 def account(result: Result | None) -> str:

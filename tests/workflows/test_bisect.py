@@ -53,7 +53,9 @@ def test_the_fix_is_found_among_pins_of_which_the_oldest_cannot_run_the_test():
     assert (found["before"], found["after"], found["change"]) == ("23", ["24"], "fix")
     before, _, after = report.partition("Output before")[2].partition("Output after")
     assert "V_NOP" not in before and "V_NOP" in after
-    assert bisect(*shlex.split(report.splitlines()[-1])[2:])[0] == found
+    assert (
+        bisect(*shlex.split(report.partition("To reproduce\n")[2].splitlines()[0])[2:])[0] == found
+    )
 
 
 def test_ends_that_agree_give_no_boundary():

@@ -26,6 +26,7 @@ def test_what_passed_must_still_pass(now):
         ("fail a", "fail a", True),
         ("fail a b", "fail a", True),
         ("fail a", "fail a b", False),
+        ("fail crash", "fail a", True),
         ("inconclusive", "inconclusive", True),
         ("inconclusive", "fail a", False),
         ("skipped", "fail a", True),

@@ -35,8 +35,6 @@ class Builder:
     cmake_options: tuple[str, ...] = ()
     notes: dict[str, str] = field(default_factory=dict)
     """How each build was come by, by its name."""
-    made: int = 0
-    """How many builds were not in the store."""
     _foundations: dict[str | None, Foundation | str] = field(default_factory=dict)
 
     @property
@@ -59,7 +57,7 @@ class Builder:
                 say(f"building {name}: {how}")
                 started = time.monotonic()
                 self._make(recipe, missing, bin)
-                say(f"built {name} in {time.monotonic() - started:.0f} s")
+                say(f"built {name} in {time.monotonic() - started:.0f} s: {bin}")
         self.notes[name] = how
         origin = History(source.repository).show(source.commit, "%cs %H") if source.commit else ""
         return Build(name, bin, locked=None if self.own_command else key, origin=origin)
@@ -82,7 +80,6 @@ class Builder:
             bin.mkdir(parents=True, exist_ok=True)
             for tool in tools:
                 (new / tool).rename(bin / tool)
-        self.made += 1
 
     def _tools_of(self, source: Snapshot) -> list[str]:
         return [tool for tool in self.tools if tool == "llc" or can_build(source, tool)]

@@ -85,7 +85,7 @@ class Repository:
         work_tree: Path | None = None,
     ) -> str:
         home = source_home()
-        (home / "objects").mkdir(parents=True, exist_ok=True)
+        (home / "git-objects").mkdir(parents=True, exist_ok=True)
         return git(
             *arguments,
             cwd=work_tree or home,
@@ -93,7 +93,7 @@ class Repository:
             GIT_DIR=str(self.git_dir),
             GIT_WORK_TREE=str(work_tree or home),
             GIT_INDEX_FILE=str(index or home / "no-index"),
-            GIT_OBJECT_DIRECTORY=str(home / "objects"),
+            GIT_OBJECT_DIRECTORY=str(home / "git-objects"),
             GIT_ALTERNATE_OBJECT_DIRECTORIES=str(self.objects),
         )
 

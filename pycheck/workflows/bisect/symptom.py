@@ -1,14 +1,12 @@
 """The one failure that a bisection hunts, and whether a build shows it."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pycheck.base.results import Finding, Result, Severity, Side, Verdict
+from pycheck.base.results import Result, Side, Verdict
+from pycheck.workflows.faults import errors_of, last_words
 from pycheck.workflows.outcomes import broken_rules
-
-_LAST_WORDS = re.compile(r"LLVM ERROR: .*|Assertion `.*' failed|Bad machine code: .*")
 
 
 class Sign(NamedTuple):
@@ -48,16 +46,10 @@ class Symptom:
 
 
 def _signs(result: Result) -> Iterator[Sign]:
-    for finding in result.findings if result.verdict is Verdict.FAIL else ():
-        if finding.severity is Severity.ERROR:
-            yield Sign(result.run, result.function, finding.rule, _detail(finding))
-
-
-def _detail(finding: Finding) -> str:
-    """Tells one CHECK line from another, and one crash from another."""
-    if last_words := _LAST_WORDS.search(f"{finding.message}\n{finding.detail}"):
-        return re.sub(r"\d+", "N", last_words[0])
-    return str(finding.line) if finding.side is Side.TEST else ""
+    for finding in errors_of(result):
+        # One crash is told from another by its message, and one CHECK by its line.
+        line = str(finding.line) if finding.side is Side.TEST else ""
+        yield Sign(result.run, result.function, finding.rule, last_words(finding) or line)
 
 
 def _at(sign: Sign, results: Sequence[Result]) -> list[Result]:

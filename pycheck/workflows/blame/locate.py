@@ -12,9 +12,10 @@ from functools import cached_property
 from pycheck.base.errors import PycheckError
 from pycheck.base.results import Finding, Result, Severity
 from pycheck.checks.catalogue import judge, rules_of
+from pycheck.checks.equivalence import can_prove
 from pycheck.checks.rule import Judgement
 from pycheck.checks.waits import WaitPolicy
-from pycheck.llvm.spelling import pass_name
+from pycheck.llvm.spelling import canonical_pass, pass_name
 from pycheck.program.mir import read_mir
 from pycheck.program.model import Doubt, Function
 from pycheck.suite.verification import owners_of, result_of
@@ -38,7 +39,7 @@ class Inquiry:
     policy: WaitPolicy
     rule: str | None = None
     not_compared: set[Stage] = field(default_factory=set)
-    """Passes before frame lowering whose input and output could not be compared."""
+    """Passes that may change the meaning, or come before frame lowering and were not proved."""
     _programs: dict[str, dict[str, Function]] = field(default_factory=dict)
 
     @cached_property
@@ -74,7 +75,7 @@ class Inquiry:
         culprits = [culprit for rule in rules if (culprit := self._trace(name, rule))]
         first = min(culprits, key=lambda culprit: culprit.stage.place, default=None)
         for stage, before, after in self._changes(name, until=first.stage if first else None):
-            compared = self._compare(before, after)
+            compared = self._compare(stage, before, after)
             if faults := self._faults(compared):
                 return Culprit(stage, self._result(faults, after, before))
             if compared.doubts and stage.place < self._frame_lowering:
@@ -90,9 +91,14 @@ class Inquiry:
         name = pass_name(self.pipeline.build, "prologepilog")
         return next((stage.place for stage in self.pipeline.stages if stage.name == name), 0)
 
-    def _compare(self, before: Function, after: Function) -> Judgement:
-        checkers = {"obligations"} if "waits" in self.checkers else set()
-        return judge(after, checkers | {"equivalence"} & {*self.checkers}, self.policy, before)
+    def _compare(self, stage: Stage, before: Function, after: Function) -> Judgement:
+        passes = [canonical_pass(stage.name)]
+        checkers = ["obligations"] if "waits" in self.checkers else []
+        if "equivalence" in self.checkers and can_prove(passes):
+            checkers.append("equivalence")
+        elif "equivalence" in self.checkers:
+            self.not_compared.add(stage)
+        return judge(after, checkers, self.policy, before, passes)
 
     def _changes(
         self, name: str, until: Stage | None

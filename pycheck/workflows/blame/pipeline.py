@@ -129,10 +129,17 @@ class Pipeline:
     def _cut(self, side: str, stage: Stage) -> list[str]:
         if (named := self.invocation.named_passes) is None:
             argv = [word for word in self.argv if not word.lstrip("-").startswith("stop-")]
-            return [*argv, f"-stop-{side}={stage.name},{stage.instance}"]
+            return [*argv, f"-stop-{side}={stage.name},{self._passed[stage.name] + stage.instance}"]
         places = [place for place, name in enumerate(named) if name == stage.name]
         run = ",".join(named[: places[stage.instance] + (side == "after")])
         return [*self.invocation.target_flags, *self.other_flags, f"-run-pass={run}"]
+
+    @cached_property
+    def _passed(self) -> Counter[str]:
+        """The passes before the start, which `llc` counts too when it is told where to stop."""
+        flags = self.invocation.pipeline_flags
+        whole = [flag for flag in flags if not flag.startswith("-start-")]
+        return Counter(self.build.pipeline(*whole)) - Counter(self.build.pipeline(*flags))
 
     def require_valid_input(self, file: str) -> None:
         """Raises unless a failed run is the compiler's fault."""

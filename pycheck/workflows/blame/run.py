@@ -1,13 +1,11 @@
 """Blaming a pass for what is wrong with an input, and writing that pass's input as a test."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count
 from pathlib import Path
 
 from pycheck.base.errors import InputError, PycheckError, did_you_mean
-from pycheck.base.files import read_text, write_atomically
+from pycheck.base.files import free_path, read_text, write_atomically
 from pycheck.base.results import Result, Verdict
 from pycheck.checks.catalogue import CHECKERS
 from pycheck.llvm.builds import Build
@@ -18,11 +16,18 @@ from pycheck.suite.runner import run_test
 from pycheck.suite.verification import read_input, tool_finding, wait_policy
 from pycheck.workflows.blame.locate import Culprit, Inquiry
 from pycheck.workflows.blame.pipeline import Pipeline
+from pycheck.workflows.faults import errors_of, last_words, ready_test
 from pycheck.workflows.outcomes import broken_rules
 from pycheck.workflows.verify import Request
 
-# Where allocated MIR may enter the pipeline. An early start may schedule a fault away.
-_LATE_STARTS = ("prologepilog", "si-memory-legalizer", "si-insert-waitcnts", "post-RA-hazard-rec")
+# Where allocated MIR may enter the pipeline. The latest comes first, since an earlier start may
+# schedule a fault away, or add code that the input was never meant to get.
+_LATE_STARTS = (
+    ("before", "post-RA-hazard-rec"),
+    ("before", "si-insert-waitcnts"),
+    ("after", "postrapseudos"),
+    ("after", "prologepilog"),
+)
 
 
 @dataclass
@@ -32,7 +37,6 @@ class Blame:
     """One a function at most, the earliest pass first."""
     cleared: list[Result] = field(default_factory=list)
     not_compared: Sequence[str] = ()
-    crashed: bool = False
 
     @property
     def results(self) -> list[Result]:
@@ -68,16 +72,14 @@ def _blame_on(
     build: Build, path: Path, request: Request, function: str | None, rule: str | None
 ) -> Blame:
     whole = _pipeline(path, request, build)
-    tries = []
     for start in _starts(whole, path):
         pipeline = replace(whole, argv=[*whole.argv, *start], _dumps={})
         found = _inquire(pipeline, str(path), request, function, rule)
         for result in found.results:
             result.build, result.line = build.name, None
-        if found.culprits and not found.crashed:
-            return found
-        tries.append(found)
-    return next((found for found in tries if found.crashed), tries[0])
+        if found.culprits:
+            break
+    return found
 
 
 def _pipeline(path: Path, request: Request, build: Build) -> Pipeline:
@@ -98,9 +100,12 @@ def _starts(pipeline: Pipeline, path: Path) -> list[list[str]]:
     functions = read_input(pipeline.text, str(path), invocation, build, pipeline.timeout).functions
     if any(function.virtual_registers for function in functions):
         return [["-start-after=finalize-isel"]]
-    has_frame = any(function.frame.objects for function in functions)
-    names = _LATE_STARTS[:1] if has_frame else _LATE_STARTS
-    return [[f"-start-before={pass_name(build, name)}"] for name in names]
+    starts: Sequence[tuple[str, str]] = _LATE_STARTS
+    if any(function.frame.objects for function in functions):
+        starts = [("before", "prologepilog")]
+    elif not all(function.properties.get("tracksRegLiveness") for function in functions):
+        starts = starts[:2]  # the passes before these need liveness
+    return [[f"-start-{side}={pass_name(build, name)}"] for side, name in starts]
 
 
 def _inquire(
@@ -139,7 +144,7 @@ def _blame_crash(pipeline: Pipeline, file: str) -> Blame:
         findings=[finding],
         command=pipeline.command(file),
     )
-    return Blame(pipeline, [Culprit(stage, result)], crashed=True)
+    return Blame(pipeline, [Culprit(stage, result)])
 
 
 @dataclass(frozen=True)
@@ -161,20 +166,15 @@ def write_test(
         *pipeline.other_flags,
         f"-run-pass={culprit.stage.name}",
     ]
-    rules = broken_rules(culprit.result)
-    text = (
-        f"# RUN: llc {shlex.join(flags)} -verify-machineinstrs %s -o - | FileCheck %s\n"
-        "# VERIFY: all\n#\n"
-        f"# The input of {culprit.stage.name}, after which {', '.join(sorted(rules))} stands.\n\n"
-        f"# CHECK-LABEL: name: {function if function.isidentifier() else '{{.*}}'}\n\n"
-        + keep_functions(mir, {function})
-    )
-    path = output or _free_name(f"{input.stem}-{culprit.stage.name}", text)
+    rules = ", ".join(sorted(broken_rules(culprit.result)))
+    about = f"The input of {culprit.stage.name}, after which this stands: {rules}."
+    text = ready_test(keep_functions(mir, {function}), flags, function, about)
+    path = output or free_path(Path(f"{input.stem}-{culprit.stage.name}.mir"), text)
     write_atomically(path, text)
     results = run_test(path, pipeline.build, RunOptions(config=request.config))
-    return WrittenTest(path, any(rules & broken_rules(result) for result in results))
+    return WrittenTest(path, any(_marks(result) & _marks(culprit.result) for result in results))
 
 
-def _free_name(stem: str, text: str) -> Path:
-    names = (Path(f"{stem}-{number}.mir" if number > 1 else f"{stem}.mir") for number in count(1))
-    return next(path for path in names if not path.exists() or read_text(path) == text)
+def _marks(result: Result) -> set[str]:
+    """A RUN line reports the verifier's complaint as a crash, with the same words."""
+    return {last_words(finding) or finding.rule for finding in errors_of(result)}

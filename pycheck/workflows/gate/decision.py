@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from pycheck.base.results import Result, Verdict
+from pycheck.checks.run_rules import CRASH
 from pycheck.workflows.outcomes import account, broken_rules
 
 _Place = tuple[int | None, str | None, int]
@@ -36,7 +37,8 @@ class Case:
             case Verdict.PASS, now:
                 return now is not Verdict.PASS
             case Verdict.FAIL, Verdict.FAIL:
-                return not broken_rules(self.candidate) <= broken_rules(self.base)
+                before = broken_rules(self.base)  # after a crash, the rest was not judged
+                return CRASH.name not in before and not broken_rules(self.candidate) <= before
             case Verdict.INCONCLUSIVE | None, now:
                 return now in (Verdict.FAIL, Verdict.ERROR)
         return False

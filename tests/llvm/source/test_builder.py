@@ -112,12 +112,12 @@ def test_source_files_may_come_and_go(toy):
 def test_the_same_content_is_built_once(toy):
     toy.build(A_cpp="int a() { return 2; }")
     toy.repo.write({"llvm/test/new.mir": "", "clang/lib/Sema.cpp": ""})
-    assert (toy.build(), toy.builder.made) == (112, 1)
+    assert (toy.build(), list(toy.logs.iterdir())) == (112, [])
 
 
 def test_unchanged_source_is_the_pin_itself(toy):
     toy.repo.write({"llvm/README.md": ""})
-    assert (toy.build(), toy.builder.made) == (0, 0)
+    assert (toy.build(), toy.how) == (0, "the pin toy, which has the same source")
 
 
 def test_a_compile_error_is_quoted_and_leaves_no_build(toy):
