@@ -84,7 +84,8 @@ def reading(instruction):
 def findings(function):
     places = {instruction.line: place for place, instruction in enumerate(issued(function))}
     judgement = judge(function, ("hazards", "waits", "legality"), WaitPolicy())
-    return {(finding.rule, places.get(finding.line)) for finding in judgement.findings}
+    # A shader's return to its epilog has no encoding, so an object cannot show a finding on it.
+    return {(item.rule, places[item.line]) for item in judgement.findings if item.line in places}
 
 
 def compare(name, one, other, where, totals, tallies):
@@ -107,8 +108,7 @@ def compare(name, one, other, where, totals, tallies):
     totals[name, "same functions"] += first == second
     for rule, place in first ^ second:
         side = name.split(" and ")[(rule, place) in second]
-        text = "" if place is None else theirs[place].text
-        tallies["findings"].add(f"{name}: {rule} only in {side}", f"{where}: {text}")
+        tallies["findings"].add(f"{name}: {rule} only in {side}", f"{where}: {theirs[place].text}")
 
 
 def measure(record, build, totals, tallies):

@@ -14,7 +14,7 @@ def compare_report(
 ) -> Report:
     """`opcodes` holds shell patterns: each becomes a row, the sum of all that it matches."""
     columns = comparison.columns
-    counts = {
+    counts: dict[str, Sequence[Mapping[str, int]]] = {
         "Totals": [column.totals for column in columns],
         "Waits by counter": [column.waits for column in columns],
         "Opcodes": [_summed(column.opcodes, opcodes) for column in columns],

@@ -2,22 +2,19 @@
 
 from collections.abc import Iterator
 
-from pycheck.checks.legality.registers import allocated_vgprs, vgpr_granule
 from pycheck.checks.legality.rules import (
     VOPD_BANKS,
-    VOPD_LAST_VGPR,
     VOPD_PAIR,
-    VOPD_PARITY,
     Fault,
 )
-from pycheck.isa.registers import FIRST_VGPR, VGPR_UNITS, File, Register
+from pycheck.isa.registers import File, Register
 from pycheck.isa.targets import Target
-from pycheck.program.model import Function, Instruction
+from pycheck.program.model import Instruction
 
 _MSB_BANK = 256
 
 
-def _ports(pair: Instruction, half: str) -> list[Register | None]:
+def source_ports(pair: Instruction, half: str) -> list[Register | None]:
     """The VGPRs that one half reads through each of the three source ports."""
     operation = pair.opcode.name.split("_X_")[half == "Y"]
     names = [
@@ -47,11 +44,13 @@ def pair_faults(pair: Instruction, target: Target) -> Iterator[Fault]:
             yield from _msb_faults(x, y)
     # From gfx12 the second of two moves reads through the third port.
     are_moves = target.generation >= 12 and pair.opcode.name.count("MOV_B32") == 2
-    for port, (x, y) in enumerate(zip(_ports(pair, "X"), _ports(pair, "Y"), strict=True)):
+    for port, (x, y) in enumerate(
+        zip(source_ports(pair, "X"), source_ports(pair, "Y"), strict=True)
+    ):
         if x and y:
             yield from _msb_faults(x, y)
             if not are_moves and not (target.generation >= 12 and x == y):
-                yield from _bank_faults(x, y, 2 if port == 2 and not is_wide else 4, target)
+                yield from _bank_faults(x, y, 2 if port == 2 and not is_wide else 4)
 
 
 def _msb_faults(x: Register, y: Register) -> Iterator[Fault]:
@@ -59,35 +58,6 @@ def _msb_faults(x: Register, y: Register) -> Iterator[Fault]:
         yield Fault(VOPD_PAIR, f"{x} and {y} need different s_set_vgpr_msb banks", y.units)
 
 
-def _bank_faults(x: Register, y: Register, banks: int, target: Target) -> Iterator[Fault]:
+def _bank_faults(x: Register, y: Register, banks: int) -> Iterator[Fault]:
     if {dword % banks for dword in x.dwords} & {dword % banks for dword in y.dwords}:
         yield Fault(VOPD_BANKS, f"the sources {x} and {y} are in the same bank", y.units)
-    elif target.generation == 11 and x.index % 2 == y.index % 2:
-        parity = "odd" if x.index % 2 else "even"
-        yield Fault(VOPD_PARITY, f"the sources {x} and {y} are both {parity}", y.units)
-
-
-def is_led_by_64_bits(pair: Instruction) -> bool:
-    result = pair.register("vdstX")
-    return result is not None and result.bits == 64
-
-
-def last_vgpr(function: Function) -> int:
-    """Without a descriptor, the wave may own no more than the function uses."""
-    count = allocated_vgprs(function)
-    if count is None:
-        used = 0
-        for instruction in function.instructions():
-            for operand in instruction.operands:
-                used |= operand.units
-        granule = vgpr_granule(function.target)
-        dwords = ((used & VGPR_UNITS).bit_length() + 1) // 2 - FIRST_VGPR
-        count = -(-dwords // granule) * granule
-    return count - 1
-
-
-def last_vgpr_faults(pair: Instruction, last: int) -> Iterator[Fault]:
-    for source in dict.fromkeys(_ports(pair, "Y")):
-        if source and source.index == last:
-            problem = "the last VGPR of the wave, which is misread beside a 64-bit operation"
-            yield Fault(VOPD_LAST_VGPR, f"{source} is {problem}", source.units)

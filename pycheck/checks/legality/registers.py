@@ -10,9 +10,9 @@ from pycheck.checks.legality.rules import (
     Fault,
 )
 from pycheck.isa.opcodes import Opcode, Role
-from pycheck.isa.registers import FIRST_VGPR, SGPR_COUNT, VGPR_UNITS, File, Register, span
+from pycheck.isa.registers import SGPR_COUNT, File, Register
 from pycheck.isa.targets import Target
-from pycheck.program.model import Function, Instruction
+from pycheck.program.model import Instruction
 
 _LETTERS = {File.SGPR: "s", File.SPECIAL: "s", File.VGPR: "v", File.AGPR: "a"}
 _NAMES = {"s": "a scalar register", "v": "a VGPR", "a": "an AGPR"}
@@ -74,23 +74,3 @@ def _alignment(opcode: Opcode, register: Register, target: Target) -> int:
     # The transposing loads of 6-bit data may write any three registers.
     is_exempt = register.bits == 96 and ("_TR6_" in opcode.base or "_TR_B6" in opcode.base)
     return 2 if target.has("vgpr-align2") and not is_exempt else 1
-
-
-def allocated_vgprs(function: Function) -> int | None:
-    """How many a kernel's descriptor gives each wave, or None if that is not known."""
-    count = function.attributes.get("accum_offset") or function.attributes.get("next_free_vgpr")
-    if function.form == "mir" or not count or not count.isdecimal():
-        return None
-    granule = vgpr_granule(function.target)
-    return max(-(-int(count) // granule), 1) * granule
-
-
-def vgpr_granule(target: Target) -> int:
-    if target.has("1024-addressable-vgprs"):
-        return 16
-    return 8 if target.wave_size == 32 else 4
-
-
-def unallocated_vgprs(function: Function) -> int:
-    count = allocated_vgprs(function)
-    return 0 if count is None else VGPR_UNITS & ~span(2 * FIRST_VGPR, 2 * min(count, 1024))

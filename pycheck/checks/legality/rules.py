@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from pycheck.base.results import Severity
 from pycheck.checks.rule import Owner, Rule
 from pycheck.isa.targets import SUPPORTED
 
@@ -18,6 +19,7 @@ class Fault:
     message: str
     units: int = 0
     """The registers to point at."""
+    severity: Severity = Severity.ERROR
 
 
 OFFSET = Rule(
@@ -111,7 +113,9 @@ VOPD_BANKS = Rule(
 VOPD_PARITY = Rule(
     name="vopd-parity",
     summary="On gfx11, if the matching sources of a dual-issue pair are both even or both odd, "
-    "one can miss the interlock on a fresh result. LLVM forms such pairs up to 23.",
+    "one can miss the interlock on a fresh result. That is an error if a VALU may have written "
+    "one in the last 32 instructions (an estimate), and otherwise a warning. LLVM forms such pairs "
+    "up to 23.",
     targets=tuple(name for name in _DUAL_ISSUE if name.startswith("gfx11")),
     remedy="Swap the sources of one operation, or issue the two apart.",
     source="llvm/llvm-project#220348.",

@@ -42,7 +42,7 @@ def match(mnemonic: str, shapes: tuple[str, ...], target: Target) -> Match:
 
     A register of the wrong file still matches, so that the legality rules can name it.
     """
-    ranked = []
+    ranked: list[tuple[int, int, Form, list[str]]] = []
     for form in encodings(mnemonic, target):
         if (placed := _place(form, shapes)) is not None:
             misfit = _misfit(form, placed, shapes)
