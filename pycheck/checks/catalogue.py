@@ -53,7 +53,8 @@ def judge(
 ) -> Judgement:
     """All that the checkers find in a function, by itself and against its earlier version.
 
-    `obligations` names the part of `waits` that compares the two versions.
+    `obligations` names the part of `waits` that compares the two versions, and `errata` the part
+    of `legality` that no assembler enforces.
     """
     if not function.target.is_supported:
         return Judgement(doubts=[Doubt(None, f"the checkers do not know {function.target}")])
@@ -74,6 +75,10 @@ def judge(
         from pycheck.checks.legality import check_legality
 
         judgement.extend(check_legality(function))
+    elif "errata" in checkers:
+        from pycheck.checks.legality import check_errata
+
+        judgement.extend(check_errata(function))
     if "equivalence" in checkers and before:
         from pycheck.checks.equivalence import check_equivalence
 

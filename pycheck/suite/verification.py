@@ -25,6 +25,18 @@ from pycheck.program.mir import read_mir
 from pycheck.program.model import Doubt, Function, Program
 
 
+class RefusedError(PycheckError):
+    """`llc` does not take an input."""
+
+    def __init__(self, file: str, stderr: str) -> None:
+        super().__init__(file, stderr)
+        self.file, self.stderr = file, stderr
+
+    def __str__(self) -> str:
+        refusal = "does not verify" if verifier_complaints(self.stderr) else "is refused by llc"
+        return f"{self.file} {refusal}:\n{complaint(self.stderr, self.file)}"
+
+
 def wait_policy(config: WaitsConfig) -> WaitPolicy:
     return WaitPolicy(**asdict(config))
 
@@ -130,7 +142,7 @@ def read_input(
         pass  # llc reads more than the reader does: it infers register classes, for one
     printed = reprint(build, invocation, text, timeout)
     if printed.status:
-        raise PycheckError(f"llc refuses {file}:\n{complaint(printed.stderr)}")
+        raise RefusedError(file, printed.stderr)
     return read_mir(printed.stdout, file, invocation.target)
 
 

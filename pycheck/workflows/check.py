@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +11,9 @@ from pycheck.base.errors import InputError, PycheckError
 from pycheck.base.progress import few_collections, parallel_map, progress_bar
 from pycheck.base.results import Result, Verdict
 from pycheck.checks.catalogue import rules_of
+from pycheck.isa.registers import EXEC
 from pycheck.isa.targets import Target
+from pycheck.isa.waits import wait_fields
 from pycheck.llvm.builds import Build, resolve_builds
 from pycheck.llvm.loading import Part, load_program, split_program
 from pycheck.program.model import Function, Program
@@ -88,10 +90,11 @@ def _check_part(options: Options, piece: _Piece) -> tuple[Path, float, list[Resu
 
 
 def check_functions(functions: Iterable[Function], file: str, options: Options) -> list[Result]:
-    duty = Duty(list(options.only or ("hazards", "waits")))
+    checkers = list(options.only or ("hazards", "waits"))
+    duty = Duty([*checkers, *["errata"] * ("hazards" in checkers)])
     policy = wait_policy(options.config.waits)
     return [
-        result_of(duty.judge(None, function, policy), file, duty.checkers, function)
+        result_of(duty.judge(None, function, policy), file, checkers, function)
         for function in functions
     ]
 
@@ -111,14 +114,11 @@ def equiv(before: Path, after: Path, options: Options) -> list[Result]:
 
 
 def compare_programs(earlier: Program, later: Program, options: Options) -> Iterator[Result]:
-    checkers = list(options.only or ("equivalence", "obligations"))
-    checkers += ["legality"] if "equivalence" in checkers else []
-    own_rules = (rules_of(name) for name in checkers if name in ("hazards", "waits", "legality"))
-    duty = Duty(checkers, only_if_new={rule.name for rules in own_rules for rule in rules})
     for name, old, new in _pairs(earlier, later):
         if old and new and old.target.processor == new.target.processor:
+            duty = _comparison(tuple(options.only or _checkers_for(old)))
             judgement = duty.judge(old, new, wait_policy(options.config.waits))
-            result = result_of(judgement, later.file, checkers, new, old)
+            result = result_of(judgement, later.file, duty.checkers, new, old)
             result.line = new.line
             yield result
             continue
@@ -127,6 +127,24 @@ def compare_programs(earlier: Program, later: Program, options: Options) -> Iter
         else:
             reason = f"{(later if old else earlier).file} has no function {name}"
         yield Result(file=later.file, function=name, verdict=Verdict.ERROR, reason=reason)
+
+
+def _checkers_for(before: Function) -> list[str]:
+    """Code with no waits or pads may not have been given them yet, and is not held to them."""
+    bare = {
+        item.opcode for item in before.instructions() if not (item.defs | item.uses) & ~EXEC.units
+    }
+    hard = (code for code in bare if not code.name.endswith("_soft"))
+    counters = {name for code in hard for name in wait_fields(code, before.target)}
+    is_padded = "sa_sdst" in counters or any(code.base in ("S_NOP", "V_NOP") for code in bare)
+    return ["equivalence", "waits" if counters else "obligations", *["hazards"] * is_padded]
+
+
+@cache
+def _comparison(asked: tuple[str, ...]) -> Duty:
+    checkers = [*asked, *["legality"] * ("equivalence" in asked)]
+    own_rules = (rules_of(name) for name in checkers if name in ("hazards", "waits", "legality"))
+    return Duty(checkers, only_if_new={rule.name for rules in own_rules for rule in rules})
 
 
 def _pairs(earlier: Program, later: Program) -> list[tuple[str, Function | None, Function | None]]:

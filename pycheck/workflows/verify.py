@@ -12,20 +12,21 @@ from pycheck.base.config import Config
 from pycheck.base.errors import InputError, PycheckError
 from pycheck.base.files import read_text
 from pycheck.base.progress import few_collections
-from pycheck.base.results import Result, Verdict
+from pycheck.base.results import Finding, Result, Verdict
 from pycheck.checks.rule import Judgement
 from pycheck.isa.targets import DEFAULT_TRIPLE, parse_target
 from pycheck.llvm.builds import Build
 from pycheck.llvm.invocation import Invocation, parse_invocation
-from pycheck.llvm.pipeline import complaint, reprint, verifier_complaints
+from pycheck.llvm.pipeline import reprint, verifier_complaints
 from pycheck.llvm.process import Completed, run_tool
 from pycheck.llvm.spelling import Inexpressible, require, translate, why_inexpressible
 from pycheck.program.assembly import read_assembly
 from pycheck.program.mir import read_mir
-from pycheck.program.mir.documents import keep_functions
+from pycheck.program.mir.documents import function_lines, keep_functions
 from pycheck.program.model import Function, Program
 from pycheck.suite.verification import (
     Duty,
+    RefusedError,
     duty_of,
     read_input,
     result_of,
@@ -122,11 +123,11 @@ class _Job:
             return
         if not self.request.passes and not any("start-" in flag for flag in self.request.flags):
             raise InputError("is MIR, so say which passes to run with --pass", self.file)
-        timeout = self.request.config.timeout
-        program = read_input(self.text, self.file, self.invocation, self.build, timeout)
-        if not program.functions:
+        if not (lines := function_lines(self.text, self.file)):
             raise InputError("holds no machine function", self.file)
-        yield from self._run_on(program, program.functions)
+        for result in self._run_on(list(lines), self.text):
+            result.line = lines[str(result.function)]
+            yield result
 
     def _llc(self, text: str, *flags: str) -> Completed:
         language = "-x=mir" if self.is_mir else "-x=ir"
@@ -135,9 +136,6 @@ class _Job:
         if done.status and (reason := why_inexpressible(self.build, done.stderr)):
             raise Inexpressible(reason)
         return done
-
-    def _said(self, done: Completed) -> str:
-        return complaint(done.stderr).replace("<stdin>", self.file)
 
     def _read(self, output: str, like: Program | None = None) -> dict[str, Function]:
         file, target = f"the output for {self.file}", self.invocation.target
@@ -154,7 +152,7 @@ class _Job:
     def _compile_ir(self) -> Iterator[Result]:
         done = self._llc(self.text)
         if done.status and not _is_fatal(done):
-            raise PycheckError(f"llc refuses {self.file}:\n{self._said(done)}")
+            raise RefusedError(self.file, done.stderr)
         if done.status:
             name = re.search(r"on function '@([^']*)'", done.stderr)
             yield self._failure(name[1] if name else None, done)
@@ -166,41 +164,40 @@ class _Job:
             result.line = None
             yield result
 
-    def _run_on(self, program: Program, functions: Sequence[Function]) -> Iterator[Result]:
-        is_whole = len(functions) == len(program.functions)
-        text = self.text if is_whole else keep_functions(self.text, {f.name for f in functions})
+    def _run_on(self, names: Sequence[str], text: str) -> Iterator[Result]:
         done = self._llc(text, _VERIFY)
         if not done.status:
-            outputs = self._read(done.stdout, program)
-            for before in functions:
-                if not (after := outputs.get(before.name)):
-                    raise PycheckError(f"llc printed no function {before.name} for {self.file}")
-                judgement = self._judge(before, after)
-                yield result_of(judgement, self.file, self.duty.checkers, after, before)
-        elif len(functions) > 1 and _is_fatal(done):
-            for part in _split(functions, done.stderr):
-                yield from self._run_on(program, part)
-        elif len(functions) > 1:
-            raise PycheckError(f"llc refuses {self.file}:\n{self._said(done)}")
+            yield from self._judge_each(names, text, done.stdout)
+        elif len(names) == 1:
+            yield self._explain_failure(names[0], text, done)
+        elif _is_fatal(done):
+            for part in _split(names, done.stderr):
+                yield from self._run_on(part, keep_functions(self.text, set(part)))
         else:
-            yield self._explain_failure(program, functions[0], text, done)
+            raise RefusedError(self.file, done.stderr)
 
-    def _explain_failure(
-        self, program: Program, before: Function, text: str, done: Completed
-    ) -> Result:
+    def _judge_each(
+        self, names: Sequence[str], text: str, output: str, *known: Finding
+    ) -> Iterator[Result]:
+        timeout = self.request.config.timeout
+        program = read_input(text, self.file, self.invocation, self.build, timeout)
+        inputs = {function.name: function for function in program.functions}
+        outputs = self._read(output, program)
+        for name in names:
+            if name not in outputs:
+                raise PycheckError(f"llc printed no function {name} for {self.file}")
+            judgement = self._judge(inputs[name], outputs[name])
+            judgement.findings += known
+            yield result_of(judgement, self.file, self.duty.checkers, outputs[name], inputs[name])
+
+    def _explain_failure(self, name: str, text: str, done: Completed) -> Result:
         loaded = reprint(self.build, self.invocation, text, self.request.config.timeout)
-        result = self._failure(before.name, done)
-        result.line, result.input, result.input_line = before.line, before.text, before.line
+        result = self._failure(name, done)
         if loaded.status or not _is_fatal(done):
-            refusal = "does not verify" if verifier_complaints(loaded.stderr) else "is refused"
-            said = self._said(loaded if loaded.status else done)
-            result.verdict, result.findings = Verdict.ERROR, []
-            result.reason = f"{self.file}: the input {refusal}\n{said}"
+            refusal = RefusedError(self.file, (loaded if loaded.status else done).stderr)
+            result.verdict, result.findings, result.reason = Verdict.ERROR, [], str(refusal)
         elif verifier_complaints(done.stderr) and not (unchecked := self._llc(text)).status:
-            after = self._read(unchecked.stdout, program)[before.name]
-            judgement = self._judge(before, after)
-            judgement.findings += result.findings
-            result = result_of(judgement, self.file, self.duty.checkers, after, before)
+            (result,) = self._judge_each([name], text, unchecked.stdout, *result.findings)
         return result
 
     def _failure(self, function: str | None, done: Completed) -> Result:
@@ -218,12 +215,11 @@ def _is_fatal(done: Completed) -> bool:
     return done.crashed or bool(verifier_complaints(done.stderr))
 
 
-def _split(functions: Sequence[Function], stderr: str) -> list[Sequence[Function]]:
-    """Halves, with the function that `llc` named, if it named one, by itself between them."""
+def _split(names: Sequence[str], stderr: str) -> list[Sequence[str]]:
+    """The function that `llc` named by itself, between those that it got past and the rest."""
     named = {*re.findall(r"on function '@([^']*)'", stderr), *verifier_complaints(stderr)}
-    place = next((i for i, function in enumerate(functions) if function.name in named), None)
-    if place is None:
-        return [functions[: len(functions) // 2], functions[len(functions) // 2 :]]
-    middle = (place + 1 + len(functions)) // 2
-    cuts = [0, place, place + 1, middle, len(functions)]
-    return [functions[start:end] for start, end in pairwise(cuts) if start < end]
+    place = next((place for place, name in enumerate(names) if name in named), None)
+    cuts = [0, len(names) // 2, len(names)]
+    if place is not None:
+        cuts = [0, place, place + 1, (place + 1 + len(names)) // 2, len(names)]
+    return [names[start:end] for start, end in pairwise(cuts) if start < end]

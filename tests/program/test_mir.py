@@ -112,6 +112,13 @@ def test_roles_are_found_in_each_versions_operand_list(sources):
     assert (wmma.register("src1").name, wmma.register("src2").name) == ("v[0:7]", "v[8:15]")
 
 
+def test_an_implicit_vcc_is_the_waves_own_mask():
+    assert describe(first("S_NOP 0, implicit $vcc").uses) == "vcc"
+    assert (
+        describe(first("S_NOP 0, implicit $vcc", target=parse_target("gfx1100")).uses) == "vcc_lo"
+    )
+
+
 def test_bundles():
     head, inner, after = function(
         "BUNDLE implicit-def $vgpr0 {", "S_NOP 0", "}", "S_NOP 1"

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any
@@ -13,6 +13,7 @@ from pycheck.base.yamltext import load_yaml
 
 _MARKER = re.compile(r"\n(?:---|\.\.\.)(?=\s|\Z)")
 _CONTENT = re.compile(r"^([ \t]*)([^\s#])", re.MULTILINE)
+_NAME = re.compile(r"^name:.*", re.MULTILINE)
 _LITERAL_BODY = re.compile(r" *body[ \t]*:\s*\|[-+\d]*[ \t]*(?:#.*)?\n?")
 
 
@@ -43,18 +44,35 @@ def split_documents(text: str) -> Iterator[Document]:
         line += whole.count("\n")
 
 
+def name_of(document: Document, file: str) -> str:
+    """Found without reading the other keys."""
+    key = _NAME.search(document.content)
+    fields = read_fields(replace(document, content=key[0]) if key else document, file)[0]
+    if "name" not in fields:
+        raise InputError("a MIR function needs a `name:`", file, document.line)
+    return str(fields["name"])
+
+
+def function_lines(text: str, file: str) -> dict[str, int]:
+    """Where each function starts, by name."""
+    documents = (document for document in split_documents(text) if not document.is_module)
+    return {name_of(document, file): document.line for document in documents}
+
+
 def keep_functions(text: str, names: Collection[str]) -> str:
-    """The file with only these functions. Those of an IR module stay too, but do nothing."""
+    """The file with only these functions, each on its own lines, so that messages stay right.
+
+    The other functions of an IR module stay too, but do nothing.
+    """
     documents = list(split_documents(text))
-    kept = []
+    kept, line, idle = [], 1, []
     for document in documents:
-        name = None if document.is_module else str(read_fields(document, "")[0].get("name"))
-        if name is None or name in names:
-            opening = "---" if document.text.startswith("---") else "---\n"
-            kept.append(f"{opening}{document.content.rstrip()}\n...\n")
+        if document.is_module or (name := name_of(document, "")) in names:
+            kept += ["\n" * (document.line - line), document.text]
+            line = document.line + document.text.count("\n")
         elif documents[0].is_module:
-            kept.append(f"---\nname: {json.dumps(name)}\nbody: |\n  bb.0:\n    S_ENDPGM 0\n...\n")
-    return "".join(kept)
+            idle.append(f"\n---\nname: {json.dumps(name)}\nbody: |\n  bb.0:\n    S_ENDPGM 0\n...")
+    return "".join([*kept, *idle, "\n" if idle else ""])
 
 
 def split_entries(content: str) -> list[str]:

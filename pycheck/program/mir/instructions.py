@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from pycheck.isa.opcodes import Opcode, opcode, operand_lists
-from pycheck.isa.registers import Register
+from pycheck.isa.registers import VCC, VCC_LO, Register
 from pycheck.isa.targets import Target
 from pycheck.program.building import effects
 from pycheck.program.mir.operands import read_named_immediate, read_operand
@@ -65,6 +65,8 @@ def _decode(text: str, target: Target, virtuals: Mapping[str, Register]) -> Deco
             operands.append(read_named_immediate(part, code, target))
         elif not _ANNOTATION.match(part):
             operands.append(read_operand(part, virtuals))
+    if target.wave_size == 32 and not code.name.startswith("INLINEASM"):
+        operands = [_for_wave32(operand) for operand in operands]
     explicit = [operand for operand in operands if _is_explicit(operand)]
     roles = _assign_roles(code, explicit)
     defs, uses = effects(code, roles or {}, target.wave_size)
@@ -89,6 +91,13 @@ def _output(text: str, virtuals: Mapping[str, Register]) -> Operand:
     if operand.kind is not Kind.REGISTER and operand.text != "$noreg":
         raise MalformedError(f"'{text}' stands before '=' but is not a register")
     return replace(operand, flags=operand.flags | {"def"})
+
+
+def _for_wave32(operand: Operand) -> Operand:
+    """As `llc` reads it, an implicit `$vcc` is the wave's own mask."""
+    if operand.register is VCC and "implicit" in operand.flags:
+        return replace(operand, register=VCC_LO, units=VCC_LO.units)
+    return operand
 
 
 def _is_explicit(operand: Operand) -> bool:

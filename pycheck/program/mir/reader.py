@@ -7,7 +7,7 @@ from pycheck.base.errors import InputError, PycheckError
 from pycheck.isa.registers import Register
 from pycheck.isa.targets import Target, parse_target, processor_of_triple
 from pycheck.program.mir.body import BodyReader
-from pycheck.program.mir.documents import Document, read_fields, split_documents
+from pycheck.program.mir.documents import Document, name_of, read_fields, split_documents
 from pycheck.program.mir.module import Metadata, Signature, read_signatures, read_triple
 from pycheck.program.mir.registers import physical_register, virtual_registers
 from pycheck.program.mir.syntax import MalformedError
@@ -44,9 +44,7 @@ class _FunctionReader:
 
     def read(self, document: Document) -> Function:
         fields, body, body_line = read_fields(document, self.file)
-        if "name" not in fields:
-            raise InputError("a MIR function needs a `name:`", self.file, document.line)
-        name = str(fields["name"])
+        name = name_of(document, self.file)
         signature = self.signatures.get(name, Signature())
         try:
             target = self._target(signature.attributes)

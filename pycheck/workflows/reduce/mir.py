@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from pycheck.program.mir.documents import read_fields, split_documents, split_entries
+from pycheck.program.mir.documents import name_of, read_fields, split_documents, split_entries
 from pycheck.program.mir.syntax import strip_comments
 from pycheck.workflows.reduce.search import minimise
 
@@ -18,11 +18,8 @@ _ESSENTIAL = re.compile(
 
 def reduce_mir(text: str, function: str, still_fails: Callable[[str], bool]) -> str:
     documents = list(split_documents(text))
-    document = next(
-        item
-        for item in documents
-        if not item.is_module and read_fields(item, "")[0].get("name") == function
-    )
+    functions = (document for document in documents if not document.is_module)
+    document = next(document for document in functions if name_of(document, "") == function)
     draft = _Draft(documents[0].content if documents[0].is_module else "", document.content)
     draft.body = list(filter(None, map(strip_comments, read_fields(document, "")[1].split("\n"))))
     draft.body = [line for line in draft.body if not line.startswith("#")]
@@ -68,8 +65,9 @@ class _Draft:
         def attempt(part: str, lines: Sequence[str]) -> bool:
             return still_fails(self.text(**{part: lines}))
 
+        inner = range(1, len(self.body) - 1)
         keep_body = partial(_keeping, self.body)
-        kept = minimise(range(1, len(self.body)), lambda kept: attempt("body", keep_body(kept)))
+        kept = minimise(inner, lambda kept: attempt("body", keep_body(kept)))
         self.body = keep_body(kept)
         for place in reversed(range(len(self.body))):
             self.body[place : place + 1] = _plainer(self.body, place, partial(attempt, "body"))
@@ -95,8 +93,8 @@ def _keeping_keys(keys: Sequence[str], places: Sequence[int]) -> list[str]:
 
 
 def _keeping(body: Sequence[str], places: Sequence[int]) -> list[str]:
-    """The body with just these lines. What the others defined becomes a live-in of their block."""
-    kept = {0, *places}
+    """The body with just these lines, its first and its last. What others defined is live in."""
+    kept = {0, *places, len(body) - 1}
     blocks: list[tuple[list[str], dict[str, None], list[str]]] = []
     for place, line in enumerate(body):
         if line.startswith("bb.") and place in kept:

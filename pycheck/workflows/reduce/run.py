@@ -100,9 +100,10 @@ def reduce_compilation(
             if found := wanted.among(results[build.name]):
                 passing = [name for name in judges if _passes(results[name], found[0].function)]
                 others = [judges[name] for name in passing]
-                small, result = _shrink(path, build, judges[build.name], others, *found)
+                small = _shrink(path, build, judges[build.name], others, *found)
                 about = f"Breaks {fault_of(found[1])} on LLVM {build.version}."
-                test = ready_test(small, request.argv, result.function or "", about, path.suffix)
+                test = ready_test(small, request.argv, found[0].function or "", about, path.suffix)
+                result = _showing(found[1], judges[build.name](test)) or found[0]
                 return Reduction(test, result, str(build.version), passing)
     raise _nothing_to_reduce(path, seen)
 
@@ -119,17 +120,15 @@ def _shrink(
     others: Sequence[Judging],
     failed: Result,
     finding: Finding,
-) -> tuple[str, Result]:
+) -> str:
     @cache
     def still_fails(text: str) -> bool:
         result = _showing(finding, judge(text))
         return bool(result and all(_passes(other(text), result.function) for other in others))
 
     if path.suffix.lower() == ".ll":
-        small = reduce_ir(read_text(path), build, still_fails)
-    else:
-        small = reduce_mir(read_text(path), failed.function or "", still_fails)
-    return small, _showing(finding, judge(small)) or failed
+        return reduce_ir(read_text(path), build, still_fails)
+    return reduce_mir(read_text(path), failed.function or "", still_fails)
 
 
 def reduce_assembly(path: Path, options: Options, wanted: Wanted) -> Reduction:

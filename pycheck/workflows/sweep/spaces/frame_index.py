@@ -113,5 +113,5 @@ def _kept_live(pressure: str, live: str) -> list[str]:
     if "sgpr" in pressure:
         kept += [registers("s", 0, 8), registers("s", 12, 8)]
     if live == "$vcc" or "sgpr" in pressure:
-        kept.append("$vcc")
+        kept += ["$vcc_lo", "$vcc_hi"]
     return kept + ["$scc"] * (live == "$scc")

@@ -199,7 +199,7 @@ DUAL = {
     "sub": f"$vgpr<d> = V_SUB_F32_e32 $sgpr8, $vgpr<b>, {FLOAT}",
     "fmac": f"$vgpr<d> = V_FMAC_F32_e32 $vgpr<a>, $vgpr<b>, $vgpr<d>, {FLOAT}",
     "literal": f"$vgpr<d> = V_ADD_F32_e32 <a>000, $vgpr<b>, {FLOAT}",
-    "select": f"$vgpr<d> = V_CNDMASK_B32_e32 $vgpr<a>, $vgpr<b>, implicit $vcc_lo, {EXEC}",
+    "select": f"$vgpr<d> = V_CNDMASK_B32_e32 $vgpr<a>, $vgpr<b>, implicit $vcc, {EXEC}",
     "shift": f"$vgpr<d> = V_LSHLREV_B32_e32 $vgpr<a>, $vgpr<b>, {EXEC}",
 }
 
