@@ -42,7 +42,6 @@ SPILL_USERS = {
 FLAT_USERS = {
     "store ss": f"SCRATCH_STORE_DWORD_SADDR $vgpr0, %stack.1, {{imm}}, 0, {SCRATCH}",
     "load ss": f"$vgpr1 = SCRATCH_LOAD_DWORD_SADDR %stack.1, {{imm}}, 0, {SCRATCH}",
-    "store sv": f"SCRATCH_STORE_DWORD $vgpr0, %stack.1, {{imm}}, 0, {SCRATCH}",
     "load svs": f"$vgpr1 = SCRATCH_LOAD_DWORD_SVS $vgpr0, %stack.1, {{imm}}, 0, {SCRATCH}",
     "store svs": f"SCRATCH_STORE_DWORD_SVS $vgpr1, $vgpr0, %stack.1, {{imm}}, 0, {SCRATCH}",
 }
@@ -85,18 +84,20 @@ def frame_index(
     if immediate and "{imm}" not in user:
         return None
     kept = _kept_live(pressure, live)
-    leaves_scc = "implicit-def $scc" in user or ("$scc" in kept and "dead $scc" not in user)
-    observed = [name for name in kept if name != "$scc"] + ["$scc"] * leaves_scc
+    needs_scc = live == "$scc" or "implicit $scc" in user
+    leaves_scc = "implicit-def $scc" in user or (live == "$scc" and "dead $scc" not in user)
+    observed = kept + ["$scc"] * leaves_scc
     carry = registers("s", 10, target.wave_size // 32)
     return Case(
         [
+            "S_CMP_EQ_U32 $sgpr8, 0, implicit-def $scc" * needs_scc,
             user.format(imm=immediate, carry=carry),
             f"S_NOP 0, {', '.join(f'implicit {name}' for name in observed)}",
             "S_ENDPGM 0" if function else "SI_RETURN",
         ],
         mcpu=mcpu,
         passes="prologepilog",
-        live_in=[*kept, *["$scc"] * ("implicit $scc" in user and "$scc" not in kept)],
+        live_in=kept,
         is_kernel=function,
         information=[
             *([] if is_flat else MUBUF_INFORMATION),
@@ -114,4 +115,4 @@ def _kept_live(pressure: str, live: str) -> list[str]:
         kept += [registers("s", 0, 8), registers("s", 12, 8)]
     if live == "$vcc" or "sgpr" in pressure:
         kept += ["$vcc_lo", "$vcc_hi"]
-    return kept + ["$scc"] * (live == "$scc")
+    return kept
