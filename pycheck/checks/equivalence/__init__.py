@@ -58,6 +58,7 @@ _CHANGE_MEANING = frozenset(
         *("regbankselect", "si-fix-sgpr-copies", "si-i1-copies", "si-lower-control-flow"),
         *("si-wqm", "si-mode-register", "si-memory-legalizer", "si-late-branch-lowering"),
         *("si-lower-wwm-copies", "si-pre-allocate-wwm-regs", "si-opt-vgpr-liverange"),
+        *("regallocfast", "regallocbasic", "greedy", "virtregrewriter", "amdgpu-reserve-wwm-regs"),
         *("stack-coloring", "stack-slot-coloring"),
         *("amdgpu-preload-kern-arg-prolog", "branch-relaxation"),
     }

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache
 
 from pycheck.checks.equivalence.machine.version import Code
-from pycheck.checks.equivalence.meanings.effects import WAIT_ROLES
+from pycheck.checks.equivalence.meanings.effects import WAIT_ROLES, open_operands
 from pycheck.isa.opcodes import Opcode
 from pycheck.program.model import Block, Function, Instruction, Kind, Operand
 
@@ -51,7 +51,7 @@ def signature(instruction: Instruction) -> Hashable:
     roles = instruction.roles.items()
     is_open_ended = not instruction.roles or "variadic" in instruction.opcode.traits
     if is_open_ended or "SDWA" in instruction.opcode.traits:
-        listed = tuple(_essence(operand) for operand in instruction.operands)
+        listed = tuple(_essence(operand) for operand in open_operands(instruction))
     else:
         listed = ()
     return (

@@ -32,6 +32,18 @@ def is_chain(function: Function) -> bool:
     return function.calling_convention.startswith("amdgpu_cs_chain")
 
 
+def starts_stack(function: Function) -> bool:
+    """Whether its frame is at address 0. A chain function's was, until it got a stack pointer."""
+    if not is_chain(function):
+        return bool(function.is_entry)
+    for instruction in function.instructions():
+        if instruction.uses & STACK_POINTER.units or instruction.opcode.name == "CFI_INSTRUCTION":
+            return False
+        if instruction.defs & STACK_POINTER.units:
+            break
+    return True
+
+
 def _saved_vectors(target: Target) -> int:
     return _SAVED_VGPRS | (_SAVED_AGPRS if target.has("gfx90a-insts") else 0)
 

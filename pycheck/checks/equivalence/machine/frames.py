@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from pycheck.checks.equivalence.machine import abi
 from pycheck.checks.equivalence.machine.registers import Slot, dword_name
-from pycheck.checks.equivalence.terms import Term, const, split_constant, variable
+from pycheck.checks.equivalence.terms import FALSE, Term, below, const, split_constant, variable
 from pycheck.isa.registers import Register
 from pycheck.program.model import FrameObject, Function, Kind
 
@@ -35,6 +35,12 @@ class Layout:
         rest, offset = split_constant(address - self.base)
         is_inside = rest.value == 0 and any(offset in owned for owned in self.compiler_bytes)
         return Slot("frame", offset) if is_inside else None
+
+    def is_compilers(self, address: Term) -> Term:
+        is_inside = FALSE
+        for owned in self.compiler_bytes:
+            is_inside |= below(address - self.base - owned.start, len(owned))
+        return is_inside
 
 
 def stack_pointer_of(function: Function) -> Register:
@@ -124,14 +130,15 @@ def placed_objects(function: Function) -> list[FrameObject]:
 
 def _frame_base(function: Function) -> tuple[Term, Term]:
     """The address of the incoming arguments, and that of the frame, which may be realigned."""
-    if function.is_entry or abi.is_chain(function):
+    if abi.starts_stack(function):
         return const(0), const(0)
     scale = abi.stack_scale(function.target)
-    incoming = entry_stack_pointer(function) >> scale.bit_length() - 1
+    pointer, shift = entry_stack_pointer(function), scale.bit_length() - 1
+    incoming = pointer >> shift
     alignment = function.frame.max_alignment
     if alignment <= abi.STACK_ALIGNMENT or "no-realign-stack" in function.attributes:
         return incoming, incoming
-    return incoming, incoming + (alignment - 1) & -alignment
+    return incoming, (pointer + (alignment - 1) * scale & -alignment * scale) >> shift
 
 
 def _count(function: Function, bases: Collection[str]) -> int:

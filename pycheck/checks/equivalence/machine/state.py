@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pycheck.checks.equivalence.machine.memory import Memory, Space
-from pycheck.checks.equivalence.machine.registers import Registers, dwords_in, is_vector
+from pycheck.checks.equivalence.machine.registers import Location, Registers, dwords_in, is_vector
 from pycheck.checks.equivalence.machine.version import Version
 from pycheck.checks.equivalence.terms import (
     FALSE,
@@ -166,7 +166,7 @@ class Machine:
     def clobber(self, register: Register, value: Term, active: Term | None = None) -> None:
         """Tests clobber whole ranges to use registers up, but cannot mean the frame's own."""
         reserved = dwords_in(self.version.reserved & register.units)
-        kept = {dword: self.registers[dword] for dword in reserved}
+        kept: dict[Location, Term] = {dword: self.registers[dword] for dword in reserved}
         self.write(register, extend(value, register.bits), active)
         self.registers |= kept
 

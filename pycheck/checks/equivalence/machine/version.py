@@ -45,7 +45,7 @@ class Version:
     """The starting values, as far as they have been set or asked for."""
     scratch: dict[int, Term] = field(default_factory=dict)
     """The dwords that locate the wave's scratch, as a kernel's prologue leaves them."""
-    dropped: set[str] = field(default_factory=set)
+    unpaired: set[str] = field(default_factory=set)
     """The registers whose IMPLICIT_DEFs have no twin in the other version."""
     reserved: int = 0
     """The units that locate the frame."""

@@ -24,6 +24,7 @@ _BY_BASE: dict[str, Meaning] = {
     **dict.fromkeys(("SCRATCH_LOAD_BLOCK", "SCRATCH_STORE_BLOCK"), accesses.move_block),
     "V_READFIRSTLANE_B32": crosslane.read_first_lane,
     "S_NOP": effects.observe,
+    "INLINEASM": effects.inline_assembly,
 }
 _NOT_MODELLED = re.compile(r"G_|SI_BLOCK|._MOVREL|V_SWAPREL|S_SET_GPR_IDX|S_SETVSKIP|SUBREG_TO")
 _SEEN_OUTSIDE = frozenset({"mayStore", "hasSideEffects", "variadic", "isTerminator", "EXP"})

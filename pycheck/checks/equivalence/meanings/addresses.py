@@ -7,8 +7,8 @@ from pycheck.checks.equivalence.terms import Function, Term, add, apply, concat,
 from pycheck.isa.registers import Register
 from pycheck.program.model import Kind
 
-SCALED_OFFSET = 1 << 11
-"""The bit of `cpol` that multiplies the register offset by the size of the access."""
+SCALED_OFFSET = 1 << 11 | 1 << 9
+"""In `cpol`, multiplies the register offset by the size of the access. LLVM 24 moved the bit."""
 
 ADDRESS_ROLES = ("vaddr", "saddr", "addr", "srsrc", "sbase", "soffset", "offset")
 

@@ -1,7 +1,7 @@
 """Instructions with no meaning of their own here: opaque functions, effects outside, and calls."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pycheck.checks.equivalence.machine import abi
 from pycheck.checks.equivalence.machine.memory import Space, marked
@@ -38,6 +38,7 @@ _PER_LANE = frozenset({"FLAT", "MUBUF", "MTBUF", "MIMG", "VIMAGE", "VSAMPLE", "D
 _WHOLE_WAVE = re.compile(r"GWS|ORDERED|APPEND|CONSUME|_WB|_INV|_GS_REG")
 _MIXES_LANES = frozenset({"IsMAI", "IsWMMA", "IsSWMMAC", "isConvergent", "VINTERP", "VINTRP"})
 _SAMPLES = frozenset({"MIMG", "VIMAGE", "VSAMPLE", "LDSDIR"})
+_INLINE_CONSTANT = 13
 _SHARED = (Space.GLOBAL, Space.LDS)
 _SPELLINGS = frozenset({"op_sel", "op_sel_hi", "neg_lo", "neg_hi"})
 _COMMUTES = re.compile(
@@ -57,10 +58,31 @@ def is_ordered(instruction: Instruction) -> bool:
     return any("volatile" in access.flags or access.orderings for access in instruction.memory)
 
 
+def open_operands(instruction: Instruction) -> Sequence[Operand]:
+    """All operands but inline assembly's flag words, which differ between LLVM versions."""
+    operands = instruction.operands
+    if not instruction.opcode.name.startswith("INLINEASM"):
+        return operands
+    kept, is_constant = [*operands[:1]], False
+    for operand in operands[2:]:
+        if is_constant or operand.kind not in (Kind.IMMEDIATE, Kind.OTHER):
+            kept.append(operand)
+            is_constant = False
+        else:
+            is_constant = operand.text == "imm" or operand.value == _INLINE_CONSTANT
+    return kept
+
+
+def inline_assembly(machine: Machine) -> None:
+    properties = machine.instruction.operands[1]
+    is_pure = properties.value in (0, 4) or properties.text in ("attdialect", "inteldialect")
+    (opaque if is_pure else outside)(machine)
+
+
 def _explicit(machine: Machine) -> Iterator[tuple[str, Operand]]:
     instruction = machine.instruction
     if "variadic" in instruction.opcode.traits:
-        listed = (each for each in instruction.operands if not each.flags & {"def", "implicit"})
+        listed = (each for each in open_operands(instruction) if "def" not in each.flags)
         yield from ((f"operand {index}", operand) for index, operand in enumerate(listed, 1))
         return
     has_modifiers = any(role.name.endswith("_modifiers") for role in instruction.opcode.roles)

@@ -16,7 +16,7 @@ NEG_HI, DST_OP_SEL = ABS, OP_SEL_HI
 _SDWA_FIELDS = ((0, 8), (8, 8), (16, 8), (24, 8), (0, 16), (16, 16), (0, 32))
 _UNUSED_SIGN, _UNUSED_PRESERVED = 1, 2
 _NOT_HALVES = re.compile(r"_PK|PACK|MIX|SAD|DOT2C|PERMLANE|INTERP")
-_KEEP_HIGH_ON_GFX9 = re.compile(r"V_(MAD|FMA|MAC|DIV_FIXUP)")
+_KEEP_HIGH_ON_GFX9 = re.compile(r"V_(MAD[AM]K|MAC|FMAC)")
 
 
 class Source(NamedTuple):

@@ -59,7 +59,9 @@ def _implicit_def(machine: Machine) -> None:
     register, version = _destination(machine), machine.version
     width = 1 if register == SCC else register.bits
     value = variable(machine.new_name(f"implicit-def {register}"), width, is_vector(register))
-    if register.name in version.dropped:
+    if register.name in version.unpaired:
+        if not (version.is_first or register.is_virtual):
+            return  # it emits no code
         value = version.left_open(value)
     machine.clobber(register, value, TRUE if register.is_virtual else None)
 

@@ -22,10 +22,10 @@ def claims_of(pair: Pair, run: Run) -> Iterator[Claim]:
             yield from _divergence(first, second)
             return
         yield from _value_claims(first, second)
-        yield from memory_claims(first.fenced, second.fenced, run.facts)
+        yield from _memory_claims(first.fenced, second.fenced, run)
         if first.registers is not None:
             yield from register_claims(pair, first, second)
-    yield from memory_claims(run.before.memories, run.after.memories, run.facts)
+    yield from _memory_claims(run.before.memories, run.after.memories, run)
 
 
 def _divergence(first: Event | None, second: Event | None) -> Iterator[Claim]:
@@ -67,8 +67,8 @@ def _value_claims(first: Event, second: Event) -> Iterator[Claim]:
             raise UnsupportedError(f"{first.name} has changed its form", second.instruction)
 
 
-def memory_claims(
-    before: Mapping[Space, Memory], after: Mapping[Space, Memory], facts: Term
+def _memory_claims(
+    before: Mapping[Space, Memory], after: Mapping[Space, Memory], run: Run
 ) -> Iterator[Claim]:
     """Each place that either version stores to must read back the same."""
     if before.keys() != after.keys():
@@ -76,7 +76,7 @@ def memory_claims(
     for space, old in before.items():
         new = after[space]
         if len(old.stores) == len(new.stores) and all(
-            _is_same(*stores, facts) for stores in zip(old.stores, new.stores, strict=True)
+            _is_same(*stores, run.facts) for stores in zip(old.stores, new.stores, strict=True)
         ):
             continue
         places = {(*store[:3], store.size): store for store in (*old.stores, *new.stores)}
@@ -85,6 +85,8 @@ def memory_claims(
                 memory.read(base, offset, size, active, store.instruction) for memory in (old, new)
             )
             address = (space, base + offset)
+            if space is Space.PRIVATE and first is not second:
+                active &= ~run.after.version.layout.is_compilers(base + offset)
             yield Claim(rules.MEMORY, f"{space} memory", first, second, active, address=address)
 
 

@@ -7,6 +7,7 @@ from pycheck.checks.equivalence import rules
 from pycheck.checks.equivalence.machine import abi, frames
 from pycheck.checks.equivalence.machine.registers import Registers, dword_name, dwords_in
 from pycheck.checks.equivalence.machine.state import Event, UnsupportedError
+from pycheck.checks.equivalence.machine.version import Version
 from pycheck.checks.equivalence.proof.claim import Claim
 from pycheck.checks.equivalence.proof.pair import Pair
 from pycheck.checks.equivalence.proof.paths import CODE_END, PROGRAM_END, RETURN, TAIL_CALL
@@ -131,6 +132,8 @@ class _View:
         was_active = pair.entry_machine().active
         pointers = 0 if abi.is_chain(function) else sum(each.units for each in pair.repointed)
         saved = abi.callee_saved(function) & pair.before.mentioned & ~results & ~pointers
+        if not pair.lowers_frame:
+            saved &= ~_whole_wave_units(pair.after)  # a later prologue will save them
         blank = replace(self.blank, rule=rules.FRAME if pair.lowers_frame else rules.REGISTER)
         for claim in unit_claims(self.old, self.new, results & ~pointers, self.blank):
             if pair.lowers_frame and claim.units & VECTOR_UNITS:
@@ -144,7 +147,7 @@ class _View:
         if pair.saves_registers and not abi.is_chain(function):
             is_active = lane_bit(self.second.values["exec"])
             restored += [(saved & VECTOR_UNITS, was_active & is_active)]
-            restored += [(self._whole_wave_units(), ~was_active)]
+            restored += [(_whole_wave_units(pair.before), ~was_active)]
         for units, where in restored:
             promise = replace(blank, rule=rules.FRAME, where=where, before_is="at the entry")
             yield from unit_claims(entry, self.new, units, promise)
@@ -156,13 +159,6 @@ class _View:
             for version in (self.pair.before, self.pair.after)
         )
         return self.pair.after.mentioned & VECTOR_UNITS if after > before else 0
-
-    def _whole_wave_units(self) -> int:
-        information = abi.information(self.pair.before.function)
-        if information.get("isWholeWaveFunction"):
-            return self.pair.before.written & VECTOR_UNITS
-        names = information.get("wwmReservedRegs") or ()
-        return sum({physical_register(name.removeprefix("$")).units for name in names})
 
     def room_claim(self) -> Claim:
         function = self.pair.after.function
@@ -190,3 +186,11 @@ def _is_use(operand: Operand) -> bool:
 def _value_in(registers: Registers, claim: Claim) -> Term:
     first_unit = (claim.units & -claim.units).bit_length() - 1
     return registers[first_unit // 2][16 * (first_unit % 2) :][: claim.after.width]
+
+
+def _whole_wave_units(version: Version) -> int:
+    information = abi.information(version.function)
+    if information.get("isWholeWaveFunction"):
+        return version.written & VECTOR_UNITS
+    names = information.get("wwmReservedRegs") or ()
+    return sum({physical_register(name.removeprefix("$")).units for name in names})

@@ -57,9 +57,8 @@ def make_pair(
         for function, code, is_first in zip(functions, codes, (True, False), strict=True)
     )
     before.mentioned = after.mentioned = before.written | after.written
-    before.dropped = {
-        name for name, count in before.implicit_defs.items() if after.implicit_defs[name] != count
-    }
+    old, new = before.implicit_defs, after.implicit_defs
+    before.unpaired = after.unpaired = {*(old - new), *(new - old)}
     pair = Pair(before, after, passes)
     function = after.function
     names_stack = function.form == "assembly" or function.frame.stack_pointer == abi.STACK_POINTER
@@ -77,8 +76,8 @@ def _start_after_prologue(pair: Pair) -> None:
     if abi.information(after.function).get("scratchReservedForDynamicVGPRs"):
         raise UnsupportedError("the frame's place depends on the kind of queue")
     after.descriptors |= before.descriptors
-    is_bottom = after.function.is_entry or abi.is_chain(after.function)
-    for register, value in (_kernel_pointers if is_bottom else _function_pointers)(pair):
+    pointers = _kernel_pointers if abi.starts_stack(after.function) else _function_pointers
+    for register, value in pointers(pair):
         pair.repointed.append(register)
         before.known[register.dwords.start] = value
     frame = after.function.frame

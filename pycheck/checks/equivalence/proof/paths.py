@@ -111,9 +111,9 @@ class Explorer:
             self.steps_left -= len(version.code[block]) + 1
             if self.steps_left < limit:
                 raise _TooLongError
-            block, origin = self._run_block(machine, block, turns), block
+            origin, block = block.label, self._run_block(machine, block, turns)
             if block:
-                take_edge(machine, origin.label, version.code[block])
+                take_edge(machine, origin, version.code[block])
             if block in self.stops:
                 break
         return machine, block

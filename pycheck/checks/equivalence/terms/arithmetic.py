@@ -88,8 +88,9 @@ def _can_open(total: Term, useful_bits: int) -> bool:
 def field_of_sum(total: Term, low: int, width: int) -> Term | None:
     """A field of a sum as a sum, unless the bits below it may carry into it."""
     constant, factors = total.detail
-    if _largest(total) >> low == 0:
-        return const(0, width)
+    useful = (_largest(total) >> low).bit_length()
+    if useful < width:
+        return extend(extract(total, low, useful), width) if useful else const(0, width)
     field, remainder = _Sum(width, constant >> low), constant % (1 << low)
     for part, factor in zip(total.args, factors, strict=True):
         field.include(part, factor >> low)

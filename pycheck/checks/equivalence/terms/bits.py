@@ -112,7 +112,7 @@ def bitwise(op: str, left: Term, right: Term) -> Term:
         left, right = right, left
     if left.op == "const":
         return const(BITWISE[op](left.detail, right.detail), left.width)
-    if "ballot" in (left.op, right.op):
+    if "ballot" in (left.op, right.op) and not (left.is_varying or right.is_varying):
         return terms.ballot(bitwise(op, terms.lane_bit(left), terms.lane_bit(right)), left.width)
     if right.op == "const" and (simple := _with_constant(op, left, right.detail)):
         return simple
