@@ -9,7 +9,6 @@ repository=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
-export PYCHECK_CACHE_DIR=$work/results
 
 oldest=$(command -v python3.11)
 "$oldest" -m venv tools
@@ -33,6 +32,7 @@ check() {
   "$uv" pip install -q --python "$name" "$@"
   mkdir "$name/empty"
   (
+    export PYCHECK_CACHE_DIR=$work/$name/results
     cd "$name/empty"
     ../bin/pycheck run | tail -n 1
     [ -z "$(ls -A)" ] || { echo "the run left files behind"; exit 1; }
@@ -57,4 +57,5 @@ check lowest "$oldest" --resolution lowest-direct --requirements clone/pyproject
 
 # The tests of what the suites do not reach, such as installing pins, on those lowest versions.
 "$uv" pip install -q --python lowest hypothesis
-(cd clone && ../lowest/bin/pytest -q tests/base tests/llvm/pins tests/suite tests/plugin)
+(cd clone && PYCHECK_CACHE_DIR=$work/lowest/results \
+  ../lowest/bin/pytest -q tests/base tests/llvm/pins tests/suite tests/plugin)

@@ -27,6 +27,7 @@ from pycheck.llvm.pins.pruning import note_use
 from pycheck.llvm.process import Completed, run_tool
 
 PROBE_SECONDS = 60
+_Words = tuple[str, ...]
 _TRIPLE = "-mtriple=amdgcn-amd-amdhsa"
 # Killed from outside, or never started: that says nothing about the build.
 _NO_ANSWER = {-2, -9, -15, 126, 127, 130, 137, 143}
@@ -45,7 +46,8 @@ class Build:
     """The hash of the files that it was installed from, if it is an installed pin."""
     origin: str = ""
     """A package version or commit that says more than `llc --version` does."""
-    _answers: dict[str, Completed] = field(default_factory=dict, repr=False, compare=False)
+    _answers: dict[_Words, Completed] = field(default_factory=dict, repr=False, compare=False)
+    _pipelines: dict[_Words, list[str]] = field(default_factory=dict, repr=False, compare=False)
 
     def find_tool(self, name: str) -> Path | None:
         found = shutil.which(self.bin / name)
@@ -69,7 +71,6 @@ class Build:
 
     def probe(self, *arguments: str, input: str = "") -> Completed:
         """What `llc` answers to a small question. The same build is never asked twice."""
-        key = digest(self.fingerprint, arguments, input)
 
         def ask() -> Completed:
             answer = run_tool([self.tool("llc"), *arguments], input=input, timeout=PROBE_SECONDS)
@@ -77,9 +78,11 @@ class Build:
                 raise PycheckError(f"llc of '{self.name}' did not run: {answer.stderr.strip()}")
             return answer
 
-        if key not in self._answers:
-            self._answers[key] = remember(key, Completed, ask) if self.fingerprint else ask()
-        return self._answers[key]
+        question = (*arguments, input)
+        if question not in self._answers:
+            key = digest(self.fingerprint, arguments, input)
+            self._answers[question] = remember(key, Completed, ask) if self.fingerprint else ask()
+        return self._answers[question]
 
     @cached_property
     def _banner(self) -> str:
@@ -146,10 +149,12 @@ class Build:
 
     def pipeline(self, *flags: str) -> list[str]:
         """The passes that `llc` runs with these flags, in order; none if it refuses the flags."""
-        triple = [] if any(flag.lstrip("-").startswith("mtriple") for flag in flags) else [_TRIPLE]
-        answer = self.probe(*triple, *flags, "-debug-pass=Arguments", "-filetype=null")
-        lines = re.findall(r"^Pass Arguments: (.*)", answer.stderr, re.MULTILINE)
-        return [word.removeprefix("-") for line in lines for word in line.split()]
+        if flags not in self._pipelines:
+            triple = [] if any(re.match("--?mtriple", flag) for flag in flags) else [_TRIPLE]
+            answer = self.probe(*triple, *flags, "-debug-pass=Arguments", "-filetype=null")
+            lines = re.findall(r"^Pass Arguments: (.*)", answer.stderr, re.MULTILINE)
+            self._pipelines[flags] = [word[1:] for line in lines for word in line.split()]
+        return self._pipelines[flags]
 
     @cached_property
     def passes(self) -> Collection[str]:
