@@ -116,6 +116,8 @@ def _reverse_postorder(function: Function) -> tuple[list[Block], list[Block]]:
 
     LLVM leaves MIR's unreachable blocks alone. In assembly they may be entered from outside.
     """
+    if len(function.blocks) == 1:
+        return function.blocks, function.blocks
     postorder: list[Block] = []
     roots: list[Block] = []
     seen: set[Block] = set()
@@ -145,7 +147,7 @@ def prepare(function: Function, opcodes: set[Opcode], policy: WaitPolicy, **more
         replaying = [modes.values_given(setter, modes.MULTI_GROUP_BIT) for setter in setters]
         settings["has_expert_mode"] = policy.expert_scheduling or {True} in scheduling
         settings["has_single_groups"] = policy.replay == "single" or {False} in replaying
-    settings["has_transfers"] = any(map(pipes.is_lds_dma, opcodes))
+    settings["has_transfers"] = any(map(_is_transfer, opcodes))
     settings["has_scalar_aliases"] = function.form == "mir"
     settings["flat_reaches_lds"] = not _splits_workgroups(function)
     steps = _steps_for(**settings | more)
@@ -154,6 +156,9 @@ def prepare(function: Function, opcodes: set[Opcode], policy: WaitPolicy, **more
 
 def having(function: Function, opcodes: set[Opcode]) -> list[Instruction]:
     return [item for item in function.instructions() if item.opcode in opcodes] if opcodes else []
+
+
+_is_transfer = cache(pipes.is_lds_dma)
 
 
 def _splits_workgroups(function: Function) -> bool:

@@ -48,30 +48,28 @@ def enter(function: Function, setup: Setup, pending: Pending) -> None:
     """Adds what may be in flight when a function that can be called begins."""
     if function.is_entry or "naked" in function.attributes:
         return
-    if function.is_entry is False:
+    if function.is_entry is False and setup.promised_ages:
         _assume_stores(pending, setup.target)
-    if any(_leaves_to_other_code(block) for block in function.blocks):
-        pending.modes |= LDS_FILLED
-        for counter, units in _callers_results(setup.target):
-            pending.issue(outside_queue(counter), {_CALLERS_RESULT: (units,)})
-            pending.guard(_CALLERS_RESULT, units)
+    if any(map(_leaves_to_other_code, reversed(function.blocks))):
+        pending.absorb(_callers_results(setup))
 
 
 def _leaves_to_other_code(block: Block) -> bool:
-    last = block.instructions[-1:]
-    return any("isReturn" in item.opcode.traits and not is_end(item.opcode) for item in last)
+    last = block.instructions[-1].opcode if block.instructions else None
+    return last is not None and "isReturn" in last.traits and not is_end(last)
 
 
 @cache
-def _callers_results(target: Target) -> tuple[tuple[str, int], ...]:
+def _callers_results(setup: Setup) -> Pending:
+    target, pending = setup.target, Pending(LDS_FILLED)
     kinds = {Access.LOAD: VECTOR_UNITS, Access.LDS: VECTOR_UNITS, Access.SCALAR: _LOADABLE_SGPRS}
     if target.generation >= 10 and target.has("image-insts"):
         kinds |= dict.fromkeys((Access.SAMPLE, Access.BVH, Access.PARAMETER), VECTOR_UNITS)
-    results: dict[str, int] = {}
     for access, units in kinds.items():
         counter = counters.completion_queues(access, target)[0].counter
-        results[counter] = results.get(counter, 0) | units
-    return tuple(results.items())
+        pending.issue(outside_queue(counter), {_CALLERS_RESULT: (units,)})
+        pending.guard(_CALLERS_RESULT, units)
+    return pending
 
 
 def _assume_stores(pending: Pending, target: Target) -> None:

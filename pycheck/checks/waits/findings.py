@@ -44,6 +44,8 @@ def explain(analysis: Analysis, violations: Iterable[tuple[Block, Violation]]) -
     groups: dict[tuple[Block, Instruction, WaitRule], list[Violation]] = {}
     for block, violation in violations:
         groups.setdefault((block, violation.consumer, violation.rule), []).append(violation)
+    if not groups:
+        return []
     findings: dict[tuple[str, Instruction | None], Finding] = {}
     explained: Counter[tuple[str, Severity]] = Counter()
     for (block, _, rule), group in groups.items():

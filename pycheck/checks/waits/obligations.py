@@ -25,6 +25,8 @@ Place = tuple[int, int]
 
 _MARKS = ("ASYNCMARK", "WAIT_ASYNCMARK")
 _RULES = (rules.DROPPED, rules.RELAXED, rules.LDS_UNPROVEN)
+_RELEASE = 5
+_SYSTEM, _AGENT, _WORKGROUP = 1, 2, 3
 _ORDERING_COUNTERS = COMPLETION_COUNTERS | {"xcnt"}
 
 # From the surest sign that two instructions are the same one to the weakest.
@@ -80,17 +82,32 @@ def _ordering_counts(instruction: Instruction, function: Function) -> list[int]:
 
 
 def _promises(before: Function, after: Function) -> set[Instruction]:
-    """What the input promises. Marks that the output keeps are judged there."""
+    """What the input promises. Marks and fences that the output keeps are still its own."""
 
     def marks(function: Function) -> list[tuple[str, int]]:
         found = (item for item in function.instructions() if item.opcode.name in _MARKS)
         return [(item.opcode.name, item.immediate("simm16")) for item in found]
 
     names = ["S_WAITCNT_lds_direct", *(() if marks(before) == marks(after) else _MARKS)]
-    return {
+    promises = {
         instruction
         for instruction in before.instructions()
         if instruction.opcode.name in names or _ordering_counts(instruction, before)
+    }
+    return promises if _releases(after) else promises | _releases(before)
+
+
+def _releases(function: Function) -> set[Instruction]:
+    """The fences that publish LDS to the workgroup, and so the DMA loads before them."""
+    # Named scopes are numbered as they are first met, so a name in the text upsets the numbers.
+    scopes = (_SYSTEM,) if "syncscope(" in function.text else (_SYSTEM, _AGENT, _WORKGROUP)
+    return {
+        fence
+        for fence in function.instructions()
+        if fence.opcode.name == "ATOMIC_FENCE"
+        and fence.immediate("ordering") >= _RELEASE
+        and fence.immediate("scope") in scopes
+        and "mmra" not in fence.text
     }
 
 

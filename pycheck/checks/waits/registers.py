@@ -1,5 +1,6 @@
 """Checking an instruction's registers against what operations in flight guard."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -21,6 +22,7 @@ from pycheck.isa.registers import SCALAR_UNITS, VGPR_UNITS
 from pycheck.program.model import Doubt, Instruction
 
 _EXPERT_COUNTERS = ("va_vdst", "vm_vsrc")
+_LATE_RESULT = re.compile(r"[a-z]_(load|atomic|sample|gather4|memtime)|ds_\w*(read|rtn|permute)")
 _INDEXED = ("V_MOVREL", "V_SWAPREL", "S_MOVREL", "S_SET_GPR_IDX_OFF")
 
 
@@ -31,6 +33,8 @@ def steps(opcode: Opcode, setup: Setup) -> Iterator[Step]:
         yield _skip
     elif opcode.name.startswith(_INDEXED):
         yield _check_indexed
+    elif pipes.is_inline_assembly(opcode):
+        yield _check_inline_assembly
     else:
         yield check_registers
 
@@ -48,7 +52,8 @@ def _skip(walk: Walk, instruction: Instruction) -> None:
 
 def _check_transfer(walk: Walk, instruction: Instruction) -> None:
     """Arguments are the callee's to wait for, and `s_endpgm` waits by itself."""
-    _check(walk, instruction, instruction.units("src0"), instruction.units("dst", "sdst"))
+    if walk.pending.unwritable & SCALAR_UNITS:
+        _check(walk, instruction, instruction.units("src0"), instruction.units("dst", "sdst"))
 
 
 def _check_indexed(walk: Walk, instruction: Instruction) -> None:
@@ -61,6 +66,14 @@ def _check_indexed(walk: Walk, instruction: Instruction) -> None:
     lowest = base & -base or 1
     if walk.pending.unreadable & file >= lowest:
         message = "a result is on its way to a register that this index may reach"
+        walk.doubts[Doubt(instruction.line, message)] = None
+
+
+def _check_inline_assembly(walk: Walk, instruction: Instruction) -> None:
+    """MIR holds it as a string, of which only the operands are known."""
+    check_registers(walk, instruction)
+    if _LATE_RESULT.search(instruction.operands[0].text):
+        message = "inline assembly may leave a result in flight; check the assembly output"
         walk.doubts[Doubt(instruction.line, message)] = None
 
 

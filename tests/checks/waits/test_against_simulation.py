@@ -12,7 +12,7 @@ from pycheck.checks.waits.findings import all_violations
 from tests.checks.waits.snippets import assembly, unmet
 
 HIGHEST_COUNT = 3
-QUICK = settings(max_examples=150, derandomize=True, deadline=None, database=None)
+QUICK = settings(max_examples=250, derandomize=True, deadline=None, database=None)
 
 
 class Kind(NamedTuple):
@@ -70,15 +70,20 @@ def wait(mcpu, counter, count):
     return Line(text, wait=(counter, count))
 
 
-def programs(mcpu):
-    """Lists of blocks: each has lines, and may branch to a block by number."""
-    counters = sorted({queue.split()[0] for kind in KINDS[mcpu] for queue in kind.queues})
-    register = st.integers(0, 5)
-    line = st.builds(operation, st.sampled_from(KINDS[mcpu] + ALU), register, register) | st.builds(
-        wait, st.just(mcpu), st.sampled_from(counters), st.integers(0, HIGHEST_COUNT)
-    )
-    block = st.tuples(st.lists(line, min_size=2, max_size=5), st.none() | st.integers(0, 3))
-    return st.lists(block, min_size=1, max_size=4)
+def random_blocks(mcpu, random):
+    """Each block has lines, and may branch to a block by number. Few kinds meet more often."""
+    kinds = random.sample(KINDS[mcpu], random.randint(1, 3))
+    counters = [queue.split()[0] for kind in kinds for queue in kind.queues]
+
+    def line():
+        if random.random() < 0.35:
+            return wait(mcpu, random.choice(counters), random.randint(0, HIGHEST_COUNT))
+        return operation(random.choice(kinds * 3 + ALU), random.randrange(5), random.randrange(5))
+
+    return [
+        ([line() for _ in range(random.randint(1, 5))], random.choice([None, None, 0, 1, 2, 3]))
+        for _ in range(random.randint(1, 4))
+    ]
 
 
 def lay_out(blocks):
@@ -154,9 +159,9 @@ def violating_lines(function):
 
 @pytest.mark.parametrize("mcpu", KINDS)
 @QUICK
-@given(data=st.data())
-def test_it_finds_what_some_path_shows_and_no_more(mcpu, data):
-    lines, branches = lay_out(data.draw(programs(mcpu)))
+@given(random=st.randoms(use_true_random=True))
+def test_it_finds_what_some_path_shows_and_no_more(mcpu, random):
+    lines, branches = lay_out(random_blocks(mcpu, random))
     function = read(mcpu, lines)
     assert simulate(lines, branches, stop_at_first=True) <= violating_lines(function)
     possible = simulate(lines, branches, stop_at_first=False)
@@ -168,11 +173,11 @@ def test_it_finds_what_some_path_shows_and_no_more(mcpu, data):
 
 @pytest.mark.parametrize("mcpu", KINDS)
 @QUICK
-@given(data=st.data())
-def test_stricter_waits_meet_every_obligation(mcpu, data):
-    lines, _ = lay_out(data.draw(programs(mcpu)))
+@given(random=st.randoms(use_true_random=True))
+def test_stricter_waits_meet_every_obligation(mcpu, random):
+    lines, _ = lay_out(random_blocks(mcpu, random))
     stricter = [
-        wait(mcpu, line.wait[0], data.draw(st.integers(0, line.wait[1]))) if line.wait else line
+        wait(mcpu, line.wait[0], random.randint(0, line.wait[1])) if line.wait else line
         for line in lines
     ]
     assert not unmet(read(mcpu, lines), read(mcpu, stricter))
@@ -180,9 +185,9 @@ def test_stricter_waits_meet_every_obligation(mcpu, data):
 
 @pytest.mark.parametrize("mcpu", KINDS)
 @QUICK
-@given(data=st.data())
-def test_a_wait_called_too_strict_can_be_weakened(mcpu, data):
-    lines, branches = lay_out(data.draw(programs(mcpu)))
+@given(random=st.randoms(use_true_random=True))
+def test_a_wait_called_too_strict_can_be_weakened(mcpu, random):
+    lines, branches = lay_out(random_blocks(mcpu, random))
     early = simulate(lines, branches, stop_at_first=False)
     findings = check_waits(read(mcpu, lines), WaitPolicy(report_strict=True)).findings
     for finding in findings if not early else ():

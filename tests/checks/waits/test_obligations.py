@@ -91,3 +91,13 @@ def test_the_soft_wait_for_dma_binds():
     assert not unmet(before, before)
     assert not unmet(before, mir("gfx942", f"{dma}|S_WAITCNT 3952|S_BARRIER"))
     assert unmet(before, mir("gfx942", f"{dma}|S_BARRIER")) == {"dropped"}
+
+
+@pytest.mark.parametrize(
+    ("fence", "rules"), [("5, 3", {"dropped"}), ("5, 4", set()), ("4, 3", set())]
+)
+def test_a_lowered_release_still_publishes_dma(fence, rules):
+    code = "GLOBAL_LOAD_LDS_DWORD $vgpr0_vgpr1, 0, 0|{}|S_BARRIER"
+    before = mir("gfx942", code.format(f"ATOMIC_FENCE {fence}"))
+    assert not unmet(before, before)
+    assert unmet(before, mir("gfx942", code.format("S_NOP 0"))) == rules

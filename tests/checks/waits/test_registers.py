@@ -140,6 +140,13 @@ def test_what_the_code_does_not_say_is_a_doubt(mcpu, code):
     assert check_waits(assembly(mcpu, code)).verdict == "inconclusive"
 
 
+@pytest.mark.parametrize(
+    ("text", "verdict"), [("ds_read_b32 v0, v1", "inconclusive"), ("v_nop", "pass")]
+)
+def test_mir_does_not_show_inside_inline_assembly(text, verdict):
+    assert check_waits(mir("gfx90a", f'INLINEASM &"{text}", 1')).verdict == verdict
+
+
 def test_mir_can_say_that_flat_misses_lds_or_that_a_read_is_idle():
     load = "$vgpr1 = FLAT_LOAD_DWORD $vgpr8_vgpr9, 0, 0 :: (load (s32), addrspace {})"
     use = "S_WAITCNT 3952|$vgpr0 = V_NOT_B32_e32 {}$vgpr1"
