@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from pycheck.base.errors import PycheckError, did_you_mean
 from pycheck.checks.rule import Judgement, Rule
 from pycheck.checks.run_rules import RUN_RULES
+from pycheck.checks.strength_rules import STRENGTH_RULES
 from pycheck.program.model import Doubt, Function
 
 if TYPE_CHECKING:
@@ -23,7 +24,11 @@ def rules_of(checker: str) -> tuple[Rule, ...]:
 
 
 def all_rules() -> list[Rule]:
-    return [*(rule for checker in CHECKERS for rule in rules_of(checker)), *RUN_RULES]
+    return [
+        *(rule for checker in CHECKERS for rule in rules_of(checker)),
+        *RUN_RULES,
+        *STRENGTH_RULES,
+    ]
 
 
 def rules_named(name: str) -> list[Rule]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pycheck.checks.catalogue import CHECKERS, rules_of
 from pycheck.checks.rule import Owner, Rule
 from pycheck.checks.run_rules import RUN_RULES
+from pycheck.checks.strength_rules import STRENGTH_RULES
 from pycheck.isa.targets import SUPPORTED
 
 
@@ -35,6 +36,7 @@ def reference_page() -> str:
     for checker in CHECKERS:
         lines += _section(checker.capitalize(), rules_of(checker))
     lines += _section("Running a test", RUN_RULES)
+    lines += _section("Weak tests", STRENGTH_RULES)
     return "\n".join(lines) + "\n"
 
 
