@@ -13,7 +13,7 @@ from pycheck.llvm.pipeline import complaint
 from pycheck.suite.directives import Directives
 from pycheck.suite.faults import decode, objection_to
 from pycheck.suite.options import RunOptions
-from pycheck.suite.outline import outline
+from pycheck.suite.outline import or_whole_file, outline
 from pycheck.suite.plan import Run
 from pycheck.suite.source import Source
 from pycheck.suite.trace import Fault, Trace, Trouble
@@ -41,6 +41,8 @@ class Judge:
     def results(self) -> list[Result]:
         """They lack what all the results of a run share, such as its number and command."""
         fault = self.trace.fault
+        if not self._subjects:
+            return []
         if fault and fault.trouble is not Trouble.CHECK_FAILED:
             return self._stopped(fault)
         results = {name: _result(name, Verdict.PASS) for name in self._subjects}
@@ -70,9 +72,7 @@ class Judge:
 
     @property
     def _subjects(self) -> list[str | None]:
-        if not self._functions:
-            return [None]
-        return [name for name in self._functions if self.options.chooses(name)]
+        return list(filter(self.options.chooses, or_whole_file(self._functions)))
 
     def _mismatches(self) -> list[Result]:
         found = self.trace.mismatches
@@ -98,8 +98,6 @@ class Judge:
         return results
 
     def _stopped(self, fault: Fault) -> list[Result]:
-        if not self._subjects:
-            return []
         said = _shortened(complaint(fault.said))
         if fault.trouble is Trouble.TOOL_FAILED:
             return [_result(None, Verdict.FAIL, self._finding(TOOL_FAILED.name, fault))]

@@ -3,13 +3,12 @@
 from collections.abc import Collection, Sequence
 
 from pycheck.base.results import Finding, Result, Severity, Side, Verdict
-from pycheck.checks import run_rules
+from pycheck.checks.run_rules import CRASH, TOOL_FAILED, UNEXPECTED_PASS
 from pycheck.llvm.builds import Build
 from pycheck.suite.directives import KnownBug
 
-UNEXPECTED_PASS = run_rules.UNEXPECTED_PASS.name
-CRASH = run_rules.CRASH.name
-TOOL_FAILED = run_rules.TOOL_FAILED.name
+_STOPS_THE_RUN = {CRASH.name, TOOL_FAILED.name}
+_BEYOND_XFAIL = {CRASH.name, UNEXPECTED_PASS.name}
 
 
 def apply_known_bugs(
@@ -47,11 +46,9 @@ def apply_xfail(
         message = "the test passes, but XFAIL says that it fails"
         for result in results:
             result.verdict = Verdict.FAIL
-            result.findings = [Finding(UNEXPECTED_PASS, Severity.ERROR, None, message)]
+            result.findings = [Finding(UNEXPECTED_PASS.name, Severity.ERROR, None, message)]
     for result in results:
-        failed = result.verdict is Verdict.FAIL and _failed(result).isdisjoint(
-            {CRASH, UNEXPECTED_PASS}
-        )
+        failed = result.verdict is Verdict.FAIL and _failed(result).isdisjoint(_BEYOND_XFAIL)
         if failed or (result.verdict is Verdict.ERROR and result.run in refused):
             result.verdict, result.reason = Verdict.KNOWN_BUG, "XFAIL says that it fails"
 
@@ -65,7 +62,7 @@ def _covering(bugs: Sequence[KnownBug], result: Result) -> list[KnownBug]:
 
 
 def _excused(bug: KnownBug, result: Result) -> set[str]:
-    rules = _failed(result) - {CRASH, TOOL_FAILED}
+    rules = _failed(result) - _STOPS_THE_RUN
     return rules & bug.rules if bug.rules else rules
 
 
@@ -89,7 +86,7 @@ def _is_unmet(bug: KnownBug, results: Sequence[Result], is_whole: bool) -> bool:
         return False
     return all(
         result.verdict in (Verdict.PASS, Verdict.FAIL)
-        and _failed(result).isdisjoint({CRASH, TOOL_FAILED})
+        and _failed(result).isdisjoint(_STOPS_THE_RUN)
         and not _excused(bug, result)
         for result in covered
     )
@@ -101,5 +98,5 @@ def _unexpected(bug: KnownBug, build: Build) -> Finding:
         f", or list '{bug.id}' under `fixed` for this build" if bug.id else ""
     )
     return Finding(
-        UNEXPECTED_PASS, Severity.ERROR, bug.directive.line, message, fix=fix, side=Side.TEST
+        UNEXPECTED_PASS.name, Severity.ERROR, bug.directive.line, message, fix=fix, side=Side.TEST
     )

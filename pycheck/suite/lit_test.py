@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,13 +13,15 @@ from pycheck.base.errors import InputError, PycheckError
 from pycheck.base.files import write_atomically
 from pycheck.base.results import Result, Verdict
 from pycheck.llvm.fingerprints import digest
+from pycheck.program.mir.documents import keep_functions
 from pycheck.suite.adapter.config import Folder
 from pycheck.suite.adapter.script import read_script
 from pycheck.suite.adapter.shell import Shell
 from pycheck.suite.command_cache import CommandCache
 from pycheck.suite.commands import Expect
+from pycheck.suite.context import Context, Treatment
 from pycheck.suite.directives import Directives, read_directives
-from pycheck.suite.execution import TAKES_A_PROCESSOR, Execution
+from pycheck.suite.execution import Execution
 from pycheck.suite.faults import encode, expects_warning
 from pycheck.suite.judging import Judge
 from pycheck.suite.known_bugs import apply_known_bugs, apply_xfail
@@ -31,6 +33,7 @@ from pycheck.suite.source import Source, shown
 from pycheck.suite.store import Store
 from pycheck.suite.tools import Toolbox
 from pycheck.suite.trace import ToolRun, Trace, Trouble
+from pycheck.suite.translation import TAKES_A_PROCESSOR
 
 if TYPE_CHECKING:
     from pycheck.suite.reading import Reading
@@ -38,7 +41,6 @@ if TYPE_CHECKING:
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """The test's working folder, which holds `%t`. pycheck's own files go into its parent."""
     with tempfile.TemporaryDirectory(prefix="pycheck-", ignore_cleanup_errors=True) as folder:
         yield Path(folder).resolve() / "work"
 
@@ -50,8 +52,7 @@ class LitTest:
         self, source: Source, folder: Folder, toolbox: Toolbox, options: RunOptions, scratch: Path
     ) -> None:
         self.source = source
-        self._folder = folder
-        self._toolbox = toolbox
+        self._build = toolbox.build
         self._options = options
         self._scratch = scratch
         self.script = read_script(source.path, folder, scratch, options.substitutions)
@@ -59,6 +60,7 @@ class LitTest:
         self.directives = self._read_directives()
         store = Store(options.config) if options.cache else None
         self.cache = CommandCache(store, toolbox, source.path, scratch)
+        self._context = Context(source, folder, toolbox, options, scratch, self.cache)
 
     def results(self) -> list[Result]:
         if self.script.unsupported:
@@ -69,42 +71,60 @@ class LitTest:
             if all(trace.is_clean for trace in traces.values()):
                 break
         results = [result for run in runs for result in self._judge(run, traces)]
+        is_whole = len(runs) == len(self.runs) and not self._options.functions
         if self.script.expected_to_fail and self._options.excuses:
-            faults = {number: trace.fault for number, trace in traces.items()}
-            refused = {
-                n for n, fault in faults.items() if fault and fault.trouble is Trouble.REFUSED
-            }
-            is_whole = len(runs) == len(self.runs) and not self._options.functions
+            refused = {n for n, trace in traces.items() if trace.trouble is Trouble.REFUSED}
             apply_xfail(results, refused, is_whole=is_whole)
+        if is_whole and not any(trace.fault for trace in traces.values()):
+            self._require_all_claims_judged(results)
         self.cache.commit()
         return results
 
     def judge_output(self, run: Run, output: str) -> list[Result]:
         """The results that the run would have if its tool printed `output`."""
-        return self._judge(run, self._execute([run], {run.number}, {run.number: encode(output)}))
+        treatments = self._first_treatments()
+        treatments[run.number] = Treatment(is_fitted=True, output=encode(output))
+        return self._judge(run, self._execute([run], treatments))
 
     def execute(self, runs: list[Run]) -> dict[int, Trace]:
-        """A run is fitted to the build at once: nothing changes where the spelling agrees, and a
-        wrong spelling may parse. One that tests a refusal is tried as written first."""
-        adapted = {run.number for run in self.runs if not self._expects_a_refusal(run)}
-        traces = self._execute(runs, adapted, {})
-        again = {number for number, trace in traces.items() if _may_be_spelling(trace)} - adapted
-        return self._execute(runs, adapted | again, {}) if again else traces
+        first = self._first_treatments()
+        traces = self._execute(runs, first)
+        second = first | {n: self._second_treatment(first[n], t) for n, t in traces.items()}
+        return traces if second == first else self._execute(runs, second)
 
     def read(self, run: Run, tool: ToolRun) -> "Reading":
         """The input and output of a run of the tool, as code."""
         from pycheck.suite.reading import Reading  # slow to import, and plain lit tests need none
 
-        return Reading(tool, run.mcpu, self._toolbox.build, self._options.config.timeout)
+        return Reading(tool, run.mcpu, self._build, self._options.config.timeout)
+
+    def _first_treatments(self) -> dict[int, Treatment]:
+        """Fitting changes nothing where the spelling agrees, and a wrong spelling may well parse.
+        So only a run that tests a refusal is tried without."""
+        return {
+            run.number: Treatment(not self._expects_a_refusal(run), self._reads_code(run))
+            for run in self.runs
+        }
 
     def _expects_a_refusal(self, run: Run) -> bool:
         if run.tool is None:
             return False
         return run.tool.expect is not Expect.SUCCESS or expects_warning(run.tool, self.source.text)
 
-    def _execute(
-        self, runs: list[Run], adapted: Collection[int], outputs: Mapping[int, bytes]
-    ) -> dict[int, Trace]:
+    def _second_treatment(self, first: Treatment, trace: Trace) -> Treatment:
+        """Fitted after all, or without the functions that were not chosen and may be at fault."""
+        uses_llvm = any(command.name in TAKES_A_PROCESSOR for command in trace.ran.values())
+        if trace.is_clean or trace.trouble is Trouble.TIMED_OUT or not uses_llvm:
+            return first
+        is_stopped = trace.trouble in (Trouble.CRASHED, Trouble.REFUSED, Trouble.SKIPPED)
+        chosen = set(filter(self._options.chooses, self.source.outline.names))
+        is_part = len(chosen) < len(self.source.outline.names)
+        if is_stopped and is_part and self.source.path.suffix == ".mir":
+            narrowed = encode(keep_functions(self.source.text, chosen))
+            return replace(first, is_fitted=True, input=narrowed)
+        return replace(first, is_fitted=True)
+
+    def _execute(self, runs: list[Run], treatments: Mapping[int, Treatment]) -> dict[int, Trace]:
         owners = {line.number: run for run in self.runs for line in run.lines}
         lines = self.script.lines
         if len(runs) < len(self.runs):
@@ -112,20 +132,10 @@ class LitTest:
             lines = tuple(line for line in lines if line.number in needed)
         shutil.rmtree(self._scratch, ignore_errors=True)
         self._scratch.mkdir()
-        limit = self._folder.time_limit or self._options.config.timeout
-        with Shell(self._scratch, self._folder.environment, limit) as shell:
-            execution = Execution(
-                self.source,
-                self._folder,
-                self._toolbox,
-                shell,
-                self.cache,
-                self._scratch,
-                self._options.config.translate,
-                adapted,
-                {run.number for run in runs if self._reads_code(run)},
-                outputs,
-            )
+        folder = self._context.folder
+        limit = folder.time_limit or self._options.config.timeout
+        with Shell(self._scratch, folder.environment, limit) as shell:
+            execution = Execution(self._context, shell, treatments)
             return execution.run((line, owners[line.number]) for line in lines)
 
     def _read_directives(self) -> Directives:
@@ -140,7 +150,19 @@ class LitTest:
                 raise InputError(message, self.source.path, claim.line)
         return found if self._options.checkers else replace(found, verifies=[])
 
+    def _require_all_claims_judged(self, results: list[Result]) -> None:
+        """The tool's input need not be the test itself, and so may lack one of its functions."""
+        judged = {(result.run, result.function) for result in results}
+        for claim in self.directives.claims:
+            runs = [run for run in self.runs if run.makes_code and claim.applies_to(run.prefixes)]
+            if claim.function and judged.isdisjoint((run.number, claim.function) for run in runs):
+                message = f"{claim.keyword}: no RUN line's tool is given '{claim.function}'"
+                raise InputError(message, self.source.path, claim.line)
+
     def _chosen_runs(self) -> list[Run]:
+        names = self.source.outline.names
+        if names and not any(map(self._options.chooses, names)):
+            return []
         chosen = set(self._options.runs)
         return [r for r in self.runs if not chosen or chosen & {line.number for line in r.lines}]
 
@@ -150,7 +172,7 @@ class LitTest:
         return run.makes_code and bool(is_wanted)
 
     def _judge(self, run: Run, traces: Mapping[int, Trace]) -> list[Result]:
-        trace, build, options = traces[run.number], self._toolbox.build, self._options
+        trace, build, options = traces[run.number], self._build, self._options
         directives = self.directives.for_run(run.prefixes)
         code = self.read(run, trace.tool) if trace.tool and self._reads_code(run) else None
         results = Judge(self.source, run, trace, code, directives, build, options).results()
@@ -171,7 +193,7 @@ class LitTest:
         last = run.tool if trace.is_clean or (trace.fault and trace.fault.of_tool) else None
         command = paste_command(lines, ran, self._scratch, last)
         for name, text in trace.translated.items():
-            place = digest(str(self.source.path), self._toolbox.build.name, run.number)[:16]
+            place = digest(str(self.source.path), self._build.name, run.number)[:16]
             kept = user_cache() / "translated" / place / Path(name).name
             command = command.replace(name, str(kept))
             if any(result.verdict is not Verdict.PASS for result in results):
@@ -181,7 +203,7 @@ class LitTest:
 
     def _skipped(self, reason: str) -> list[Result]:
         names = or_whole_file(self.source.outline.names)
-        chosen = [name for name in names if name is None or self._options.chooses(name)]
+        chosen = filter(self._options.chooses, names)
         return self._placed(
             [Result(file="", function=n, verdict=Verdict.SKIPPED, reason=reason) for n in chosen]
         )
@@ -190,12 +212,6 @@ class LitTest:
         file = shown(self.source.path)
         starts = {each.name: each.first for each in reversed(self.source.outline.functions)}
         for result in results:
-            result.file, result.build = file, self._toolbox.build.name
+            result.file, result.build = file, self._build.name
             result.line = starts.get(result.function or "")
         return results
-
-
-def _may_be_spelling(trace: Trace) -> bool:
-    if trace.fault and trace.fault.trouble is Trouble.TIMED_OUT:
-        return False
-    return not trace.is_clean and any(c.name in TAKES_A_PROCESSOR for c in trace.ran.values())

@@ -37,8 +37,11 @@ class RunOptions(msgspec.Struct, frozen=True, kw_only=True):
             for name, value in self.config.substitutions.items()
         }
 
-    def chooses(self, function: str) -> bool:
-        return not self.functions or any(fnmatchcase(function, each) for each in self.functions)
+    def chooses(self, function: str | None) -> bool:
+        """None stands for a file that has no functions."""
+        if not self.functions:
+            return True
+        return function is not None and any(fnmatchcase(function, p) for p in self.functions)
 
     def verifies(self, tool: Command | None) -> bool:
         """An assembler runs no pass, so nothing in its output is its doing."""

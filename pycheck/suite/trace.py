@@ -61,5 +61,9 @@ class Trace:
     """The files that stood in for the test's own."""
 
     @property
+    def trouble(self) -> Trouble | None:
+        return self.fault.trouble if self.fault else None
+
+    @property
     def is_clean(self) -> bool:
         return self.fault is None and not self.mismatches.findings

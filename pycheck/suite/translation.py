@@ -7,6 +7,8 @@ from pycheck.llvm.spelling import Translation, require, translate, translate_tri
 from pycheck.suite.commands import Command
 from pycheck.suite.faults import decode, encode
 
+TAKES_A_PROCESSOR = ("llc", "opt", "llvm-mc")
+
 
 @dataclass(frozen=True)
 class Fitted:

@@ -104,10 +104,6 @@ class Suites:
         return Folder(config, suite, top.parent if top else None)
 
 
-def folder_for(folder: Path, build: Build) -> Folder:
-    return Suites(build).folder(folder)
-
-
 def suite_file(folder: Path) -> Path | None:
     """The configuration at the top of the lit suite that the folder is in."""
     found = (

@@ -60,6 +60,12 @@ class Shell(ExitStack):
         updateEnv(state, ["env", *command.env])
         return dict(state.env)
 
+    def read(self, name: str) -> bytes:
+        try:
+            return (self.cwd / name).read_bytes()
+        except OSError as error:
+            raise PycheckError(f"cannot read {name}: {error.strerror}") from error
+
     def run(self, command: Command, stdin: bytes) -> Exit:
         if command.words[0] in BUILTINS:
             result = self._execute(command, 0)

@@ -186,3 +186,10 @@ def test_a_dated_range_on_an_undated_build_is_inconclusive(run, pinned):
     text = "# KNOWN-BUG: llvm<24.0.0.dev20990101: why\n" + FAILING
     assert verdicts(run(text, build=pinned(24))) == {"f": "known-bug"}
     assert verdicts(run(text, build=undated)) == {"f": "inconclusive"}
+
+
+def test_an_assertion_in_a_function_that_is_never_compiled_is_an_error(run):
+    header = f"# RUN: split-file %s %t\n# RUN: {LLC} %t/a.mir -o -\n"
+    parts = "#--- a.mir\n" + function("a") + "#--- b.mir\n" + function("b", "ASSERT: False")
+    (result,) = run(header + parts)
+    assert (result.verdict, "is given 'b'" in result.reason) == ("error", True)

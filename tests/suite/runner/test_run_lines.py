@@ -200,3 +200,14 @@ def test_a_test_is_fitted_to_the_build_unless_that_is_off(run, pinned):
     assert result.verdict == "pass"
     assert "prolog-epilog" in result.notes[0]
     assert run(text, build=pinned(24), config=Config(translate=False))[0].verdict != "pass"
+
+
+def test_a_chosen_function_is_not_stopped_by_another(run):
+    text = RUN + function("refused", "CHECK: x", body="S_NO_SUCH 0\n") + BODY
+    assert verdicts(run(text)) == {"refused": "error", "f": "error"}
+    assert verdicts(run(text, functions=("f",))) == {"f": "pass"}
+
+
+def test_a_line_that_needs_a_skipped_ones_output_is_skipped(run):
+    text = f"# RUN: %other-tool %s -o %t.mir\n# RUN: {LLC} %t.mir -o - | FileCheck %s\n" + PASSING
+    assert [result.verdict for result in run(text)] == ["skipped", "skipped", "pass"]
