@@ -90,6 +90,8 @@ class Execution:
         if tool == "FileCheck":
             trace.filecheck = self.context.toolbox.filecheck_for(self.context.source.text).origin
             trace.checked.append((command, decode(self._checked(command, stdin))))
+            if not self.context.options.filecheck:
+                return Exit(int(command.expect is not Expect.SUCCESS))
         if command is not run.tool and tool != "llc":
             return self.context.cache.run(self.shell, resolved, tool, stdin)
         treatment = self.treatments[run.number]

@@ -16,6 +16,8 @@ class RunOptions(msgspec.Struct, frozen=True, kw_only=True):
     """Acts as `VERIFY: all` on every RUN line that runs a code generator."""
     checkers: bool = True
     """False leaves VERIFY out, so that only CHECK and ASSERT lines judge."""
+    filecheck: bool = True
+    """False only notes what each FileCheck would be fed, for writing CHECK lines."""
     excuses: bool = True
     """False ignores KNOWN-BUG and XFAIL, and so gives the real outcome."""
     cache: bool = True

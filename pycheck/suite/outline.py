@@ -8,19 +8,17 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from pycheck.base.errors import PycheckError
+
 _MIR_LANDMARK = re.compile(
     r"""^(?:---|\.\.\.|name *:[ \t]*(?:'([^'\n]*)'|"([^"\n]*)"|([^\s#]+)))""", re.MULTILINE
 )
 _IR_LANDMARK = re.compile(
     r"""^[ \t]*(?:define\b[^@;]*@(?:"([^"\n]*)"|([-\w$.]+))|\}[ \t]*(?:;.*)?$)""", re.MULTILINE
 )
-_SYMBOL = r'"?([\w$.]+)"?'
-_DECLARED = re.compile(
-    rf"^[ \t]*\.(?:type\s+{_SYMBOL}\s*,\s*[@%]function|(?:amdhsa_kernel|globa?l)\s+{_SYMBOL})",
-    re.MULTILINE,
-)
+_DECLARED = re.compile(r"\.(?:type\s+([\w$.]+)\s*,\s*[@%]function|amdhsa_kernel\s+([\w$.]+))")
 _LABEL = re.compile(r"^[ \t]*([A-Za-z_$][\w$.]*):", re.MULTILINE)
-_BRANCH_TARGET = re.compile(r"^[ \t]*s_c?branch\w*[ \t]+([\w$.]+)", re.MULTILINE | re.IGNORECASE)
+_ASKS_ABOUT_CODE = re.compile(r"ASSERT[:(]|VERIFY[:(]|KNOWN-BUG[:(]")
 
 
 @dataclass(frozen=True)
@@ -101,14 +99,26 @@ def _ir_functions(text: str) -> Iterator[Extent]:
 
 
 def _assembly_functions(text: str) -> Iterator[Extent]:
-    labels = [(line, match[1]) for line, match in numbered(_LABEL, text)]
-    if not labels:
-        return
-    declared = {typed or exported for typed, exported in _DECLARED.findall(text)}
-    if declared:
-        starts = [(line, name) for line, name in labels if name in declared]
-    else:
-        targets = set(_BRANCH_TARGET.findall(text))
-        starts = [(line, name) for line, name in labels if name not in targets]
+    """Directives must land in the very functions that are judged, so then the reader is asked."""
+    starts = _read_starts(text) if _ASKS_ABOUT_CODE.search(text) else []
+    if not starts and (declared := {typed or kernel for typed, kernel in _DECLARED.findall(text)}):
+        starts = [(line, m[1]) for line, m in numbered(_LABEL, text) if m[1] in declared]
     ends = [line - 1 for line, _ in starts[1:]] + [text.count("\n") + 1]
     yield from (Extent(name, line, end) for (line, name), end in zip(starts, ends, strict=False))
+
+
+def _read_starts(text: str) -> list[tuple[int, str]]:
+    """Empty where it takes a build to read the text, as with macros."""
+    from pycheck.isa.targets import parse_target  # few tests are assembly
+    from pycheck.program.assembly import read_assembly
+
+    named = None if ".amdgcn_target" in text else re.search(r"\bgfx[\da-f]{3,4}\b", text)
+    try:
+        functions = read_assembly(text, "", parse_target(named[0]) if named else None).functions
+    except PycheckError:
+        return []
+    labels = {match[1]: line for line, match in numbered(_LABEL, text)}
+    return sorted(
+        (labels.get(f.name) or next((i.line for i in f.instructions()), f.line), f.name)
+        for f in functions
+    )

@@ -49,7 +49,8 @@ def test_ranges_compare_at_the_precision_written(text, version, holds):
         (".mir", "#\n---\nname: a\n...\n#\n---\nname: 'b'\n#\n---\nname: c\n", "-aaabbbccc"),
         (".mir", "--- |\n  ; x\n...\n---\nname: a\n", "---aa"),
         (".ll", ';\ndefine void @a() {\n}\n;\ndefine void @"b"() { ret void }\n;\n', "-aabbb"),
-        (".s", ";\na:\nloop:\n s_cbranch_scc0 loop\nb:\n.L1:\n", "-aaabb"),
+        (".s", ".type a,@function\na:\nloop:\n.type b,@function\nb:\n", "-aaab"),
+        (".s", "; VERIFY: all gfx90a\na:\ns_nop 0\nmid:\ns_endpgm\nb:\ns_endpgm\n", "-aaaabb"),
     ],
 )
 def test_the_function_that_each_line_speaks_of(suffix, text, owners):
