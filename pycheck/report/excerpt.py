@@ -17,7 +17,8 @@ def excerpt(result: Result, finding: Finding, style: Style, colour: str) -> Iter
         sides[finding.side][finding.line] = []
     for mark in finding.marks:
         sides[mark.side][mark.line].append(mark)
-    for side, marks in sides.items():
+    for side in filter(sides.__contains__, (Side.TEST, Side.INPUT, Side.OUTPUT)):
+        marks = sides[side]
         line = finding.line if side is finding.side and finding.line else min(marks)
         place = f"{result.file}:{line}" if counts_in_file(result, side) else f"{side}, line {line}"
         yield _INDENT + style.paint(f"--> {place}", "blue")
@@ -59,13 +60,20 @@ def _listing(
             yield row(number, style.paint(_clip(text, 0, 0, room)[0], bold=number in marks))
         shown = None
         for mark in marks.get(number, ()):
-            start, end = (mark.start, mark.end) if mark.end else (0, len(mark.text))
-            text, start, end = _clip(mark.text, start, end, room)
+            text, start, end = _clip(*_unindented(mark), room)
             if text != shown:
                 yield row(number, style.paint(text, bold=True))
                 shown = text
             for line in _underline(start, end, mark.label, room):
                 yield row("", style.paint(line, colour))
+
+
+def _unindented(mark: Mark) -> tuple[str, int, int]:
+    text = mark.text.strip()
+    margin = mark.text.index(text)
+    return (
+        (text, max(mark.start - margin, 0), mark.end - margin) if mark.end else (text, 0, len(text))
+    )
 
 
 def _clip(text: str, start: int, end: int, room: int | None) -> tuple[str, int, int]:

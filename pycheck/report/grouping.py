@@ -1,8 +1,9 @@
 """Orders and groups results, so that every format tells the same story."""
 
+import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -13,6 +14,7 @@ from pycheck.report.style import counted
 Table = Sequence[Sequence[str]]
 
 _FILES_NAMED = 3
+_FILES_AS_SUITES = 20
 
 # Registers and free-standing numbers tell instances of one cause apart; opcodes tell causes apart.
 _PARTICULARS = re.compile(
@@ -93,13 +95,11 @@ def overview(report: Report) -> Section:
 
 
 def _suite_table(results: Sequence[Result]) -> Table:
-    """Suites against builds, headings first. A suite is a folder, or a file if all share one."""
+    """Suites against builds, headings first."""
     builds = builds_of(results)
     if not builds:
         return []
-    suites = {file: str(PurePath(file).parent) for file in {result.file for result in results}}
-    if len(set(suites.values())) == 1 and len(suites) <= 20:
-        suites = {file: file for file in suites}
+    suites = _suite_names({result.file for result in results})
     cells: dict[tuple[str, str | None], Counter[Verdict]] = defaultdict(Counter)
     for result in results:
         cells[suites[result.file], result.build][result.verdict] += 1
@@ -111,6 +111,18 @@ def _suite_table(results: Sequence[Result]) -> Table:
             for suite in sorted(set(suites.values()))
         ),
     ]
+
+
+def _suite_names(files: Collection[str]) -> dict[str, str]:
+    """A suite is a folder, or a file if a few share one. Full paths lose what they share."""
+    paths = {file: PurePath(file) for file in files}
+    folders = {path.parent for path in paths.values()}
+    if len(folders) > 1 or len(files) > _FILES_AS_SUITES:
+        paths = {file: path.parent for file, path in paths.items()}
+    if all(folder.is_absolute() for folder in folders):
+        above = PurePath(os.path.commonpath(list(folders))).parent
+        paths = {file: path.relative_to(above) for file, path in paths.items()}
+    return {file: str(path) for file, path in paths.items()}
 
 
 def tally(summary: Mapping[Verdict, int]) -> str:
@@ -125,12 +137,10 @@ def _tools_used(results: Sequence[Result]) -> list[str]:
     """Sentences that name the checkers and each build's FileCheck."""
     checkers = dict.fromkeys(name for result in results for name in result.checkers)
     lines = [f"checkers: {', '.join(checkers)}"] if checkers else []
-    users = defaultdict(list)
-    for result in results:
-        if result.filecheck:
-            users[result.filecheck].append(result)
-    for filecheck, group in users.items():
-        lines.append(f"FileCheck for {', '.join(builds_of(group))}: {filecheck}")
+    uses = {(result.filecheck, result.build) for result in results if result.filecheck}
+    for filecheck in sorted({filecheck for filecheck, _ in uses}):
+        builds = [build for build in builds_of(results) if (filecheck, build) in uses]
+        lines.append(f"FileCheck for {', '.join(builds)}: {filecheck}")
     return lines
 
 
@@ -156,7 +166,8 @@ def extent(group: Sequence[Result]) -> str:
     if len(files) > _FILES_NAMED:
         where += f" and {counted(len(files) - _FILES_NAMED, 'more file')}"
     builds = ", ".join(builds_of(group))
-    return f"{where}: {counted(len(group), 'result')}" + (f" on {builds}" if builds else "")
+    count = counted(len(set(map(id, group))), "result")  # a cause lists one for each finding
+    return f"{where}: {count}" + (f" on {builds}" if builds else "")
 
 
 def counts_in_file(result: Result, side: Side) -> bool:

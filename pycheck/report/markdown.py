@@ -12,8 +12,9 @@ _MOST_CHARACTERS = 60_000  # GitHub refuses a comment of more than 65,536
 _MOST_ROWS = 100
 _MOST_CODE = 6_000
 
-# A word with anything in it that could be markup, a link, a mention or an emoji.
-_RISKY_WORD = re.compile(r"[^\w,.:;()'\"/-]|_|://|www\.|:\S+:|^[-\d]+[.)]$|^-+$")
+# Anything that could be markup, a link, a mention or an emoji, and what starts a list or a rule.
+_RISKY = re.compile(r"[^\w,.:;()'\"/-]|_|://|www\.|:\S+:")
+_RISKY_FIRST = re.compile(r"\d+[.)]|[-:]+")
 
 
 def render(report: Report) -> str:
@@ -80,13 +81,15 @@ def _table(table: grouping.Table) -> str:
 def _text(text: str) -> str:
     """Risky words go into code spans: a backslash stops neither a mention nor a bare link."""
     return " ".join(
-        _code(word) if _RISKY_WORD.search(word) else word for word in one_line(text).split()
+        _code(word) if _RISKY.search(word) or (not index and _RISKY_FIRST.fullmatch(word)) else word
+        for index, word in enumerate(one_line(text).split())
     )
 
 
 def _code(word: str) -> str:
-    ticks, pad = _backticks(word, 1), " " * ("`" in word)
-    return f"{ticks}{pad}{word}{pad}{ticks}"
+    code = word.rstrip(",;:") or word
+    ticks, pad = _backticks(code, 1), " " * ("`" in code)
+    return f"{ticks}{pad}{code}{pad}{ticks}{word[len(code) :]}"
 
 
 def _backticks(text: str, least: int) -> str:

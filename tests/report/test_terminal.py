@@ -5,6 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from pycheck.base.results import Severity, Verdict
+from pycheck.report.grouping import overview
 from pycheck.report.model import Conclusion, Report, Section
 from pycheck.report.style import PLAIN, Style
 from pycheck.report.terminal import print_report, print_results, render_report
@@ -101,6 +102,19 @@ def test_the_end_gives_every_reason_the_table_and_the_totals(report):
         "suites/wmma   2 fail, 1 known-bug  1 fail   1 pass\n"
     ) in text
     assert text.endswith("1 pass, 3 fail, 1 inconclusive, 1 error, 1 known-bug, 1 skipped")
+
+
+@pytest.mark.parametrize(
+    ("files", "rows"),
+    [
+        (["/opt/suites/a/x.mir", "/opt/suites/b/y.mir"], ["suites/a", "suites/b"]),
+        (["/opt/a/x.mir", "/opt/a/y.mir"], ["a/x.mir", "a/y.mir"]),
+        (["/opt/a/x.mir", "b/y.mir"], ["/opt/a", "b"]),
+    ],
+)
+def test_suites_are_named_briefly(hazard, files, rows):
+    table = overview(Report([replace(hazard, file=file) for file in files])).table
+    assert [row[0] for row in table[1:]] == rows
 
 
 def test_long_reports_are_cut_and_say_so(hazard):

@@ -36,6 +36,9 @@ body: |
     S_ENDPGM 0
 ...
 """
+HAND_WRITTEN = PADS.replace("CHECK: S_NOP 7", "CHECK-NOT: S_NOP").replace(
+    " ; CHECK-NEXT: V_XOR", ""
+)
 TWO_TARGETS = """\
 ; RUN: llc -mtriple=amdgcn -mcpu=gfx942 %s -o - | FileCheck --check-prefixes=ALL,CDNA %s
 ; RUN: llc -mtriple=amdgcn -mcpu=gfx1200 %s -o - | FileCheck --check-prefixes=ALL,RDNA %s
@@ -129,10 +132,11 @@ def test_virtual_registers_become_variables(update):
     ("text", "rule"),
     [
         (LOST_PAD, "wmma-accumulator-overwritten"),
+        (LOST_PAD.replace("; CHECK: V_NOP", ""), "wmma-accumulator-overwritten"),
         (PADS.replace("== 1", "== 2"), "assert"),
-        (PADS.replace("CHECK: S_NOP 7", "CHECK-NOT: S_NOP"), "filecheck"),
+        (HAND_WRITTEN, "filecheck"),
     ],
-    ids=["checker", "assert", "hand-written"],
+    ids=["checker", "no checks yet", "assert", "hand-written"],
 )
 def test_wrong_output_is_never_blessed(update, text, rule):
     status, after, printed = update(text)
@@ -141,8 +145,7 @@ def test_wrong_output_is_never_blessed(update, text, rule):
 
 
 def test_hand_written_checks_are_replaced_on_request(update):
-    text = PADS.replace("CHECK: S_NOP 7", "CHECK-NOT: S_NOP")
-    assert update(text, "--replace-all")[:2] == (0, FRESH_PADS)
+    assert update(HAND_WRITTEN, "--replace-all")[:2] == (0, FRESH_PADS)
 
 
 def test_a_known_bug_keeps_the_checks_of_the_right_output(update):

@@ -34,18 +34,20 @@ function toggle(className, label, onChange) {
 function lineNode(number, text, marks = []) {
   const line = element("div", "line");
   line.dataset.number = number;
-  const mark = marks.find((mark) => mark.text && text.includes(mark.text));
+  const mark = marks.find((mark) => mark.text && text.includes(mark.text.trim()));
   if (mark) {
-    const offset = text.indexOf(mark.text);
-    const start = offset + (mark.end ? mark.start : 0);
-    const end = offset + (mark.end || mark.text.length);
+    const code = mark.text.trim();
+    const from = text.indexOf(code);
+    const shift = from - mark.text.indexOf(code);
+    const start = mark.end ? mark.start + shift : from;
+    const end = mark.end ? mark.end + shift : from + code.length;
     line.append(text.slice(0, start), element("mark", "", text.slice(start, end)), text.slice(end));
   } else {
     line.append(text || " ");
   }
   if (marks.length) line.classList.add("marked", `severity-${marks[0].severity}`);
   const labels = new Set(marks.map((mark) => mark.label).filter(Boolean));
-  for (const label of labels) line.append(element("span", "label", `^ ${label}`));
+  for (const label of labels) line.append(element("span", "label", `↳ ${label}`));
   return line;
 }
 
@@ -73,7 +75,8 @@ function listing(result, side, otherSide, findings) {
     const near = anchors.some((anchor) => Math.abs(anchor - number) <= CONTEXT_LINES);
     if (near) {
       const line = lineNode(number, text, marks.get(number));
-      line.classList.toggle("changed", index > body && other.size > 0 && !other.has(text.trim()));
+      const isCode = index > body && /^\s*[^\s;]/.test(text);
+      line.classList.toggle("changed", isCode && other.size > 0 && !other.has(text.trim()));
       line.classList.toggle("body", index === body);
       node.append(line);
     } else if (!skipping) {
@@ -93,21 +96,25 @@ function scrollToMarks(detail, finding) {
   }
 }
 
-function findingNode(finding, onPick) {
-  const rule = element("button", "rule", `${finding.severity}[${finding.rule}]`);
-  rule.onclick = onPick;
-  const marks = marksOf(finding).filter((mark) => mark.text);
+function findingNode(finding, isOpen, onPick) {
+  const rule = element("strong", "rule", `${finding.severity}[${finding.rule}]`);
+  const summary = element("summary", "", rule, " ", finding.message);
+  summary.onclick = onPick;
+  const lines = marksOf(finding)
+    .filter((mark) => mark.text)
+    .map((mark) => lineNode(`${mark.side} ${mark.line}`, mark.text.trim(), [mark]));
   const blocks = finding.path.flatMap((name) => [" → ", element("span", "block", name)]).slice(1);
-  return element(
-    "div",
+  const node = element(
+    "details",
     `finding severity-${finding.severity}`,
-    element("p", "", rule, " ", finding.message),
-    marks.length &&
-      element("pre", "listing", ...marks.map((mark) => lineNode(mark.line, mark.text, [mark]))),
+    summary,
+    lines.length && element("pre", "listing", ...lines),
     blocks.length && element("p", "path", "Path: ", ...blocks),
     finding.detail && element("pre", "evidence", finding.detail),
     finding.fix && element("p", "", "Fix: ", finding.fix),
   );
+  node.open = isOpen;
+  return node;
 }
 
 function detailRow(result) {
@@ -125,7 +132,7 @@ function detailRow(result) {
     result.reason && element(result.reason.includes("\n") ? "pre" : "p", "", result.reason),
     element("p", "muted", facts.filter(Boolean).join("\n")),
     result.command && element("pre", "command", result.command),
-    ...findings.map((finding) => findingNode(finding, () => scrollToMarks(cell, finding))),
+    ...findings.map((each, index) => findingNode(each, !index, () => scrollToMarks(cell, each))),
     hidden && element("p", "muted", `And ${hidden} more findings; the JSON report has them all.`),
     element(
       "div",

@@ -5,11 +5,10 @@ from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 
 from pycheck.base.results import Finding, Mark, Severity, Side
+from pycheck.checks.rule import Rule
+from pycheck.checks.strength_rules import MISSPELT, UNUSED_PREFIX
 from pycheck.suite.directives import KEYWORDS
 from pycheck.suite.outline import numbered
-
-MISSPELT = "lint-misspelt-directive"
-UNUSED_PREFIX = "lint-unused-prefix"
 
 _LIT = ("RUN", "REQUIRES", "UNSUPPORTED", "XFAIL", "DEFINE", "REDEFINE", "ALLOW_RETRIES")
 _SUFFIXES = ("NEXT", "SAME", "NOT", "DAG", "LABEL", "EMPTY", "COUNT")
@@ -25,13 +24,13 @@ _LIKE_A_COMMAND = re.compile(r".*%[st]\b")
 
 
 def finding(
-    rule: str, line: int | None, message: str, text: str, severity: Severity = Severity.ERROR
+    rule: Rule, line: int | None, message: str, text: str, severity: Severity = Severity.ERROR
 ) -> Finding:
     """A finding on a line of the test, whose whole text is given."""
     marks = (
         (Mark(line, text.split("\n", line)[line - 1].strip(), "", side=Side.TEST),) if line else ()
     )
-    return Finding(rule, severity, line, message, marks, side=Side.TEST)
+    return Finding(rule.name, severity, line, message, marks, side=Side.TEST)
 
 
 def ignored_lines(text: str, prefixes: Collection[str]) -> Iterator[Finding]:

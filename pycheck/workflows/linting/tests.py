@@ -10,25 +10,23 @@ from pathlib import Path
 from packaging.version import InvalidVersion, Version
 
 from pycheck.base.errors import InputError
-from pycheck.base.results import Finding, Result, Severity
+from pycheck.base.results import Finding, Result, Severity, Side, Verdict
 from pycheck.checks.rule import Judgement
+from pycheck.checks.run_rules import UNEXPECTED_PASS
+from pycheck.checks.strength_rules import ASSERTS_NOTHING, MISSPELT, STALE
 from pycheck.llvm.builds import Build
 from pycheck.llvm.pins.catalogue import pin_files
-from pycheck.suite.adapter.config import folder_for
+from pycheck.suite.adapter.config import Suites
 from pycheck.suite.adapter.script import read_script
 from pycheck.suite.commands import Expect
 from pycheck.suite.directives import Directives, read_directives
 from pycheck.suite.filecheck import Check, CheckFile
-from pycheck.suite.known_bugs import UNEXPECTED_PASS
 from pycheck.suite.options import RunOptions
 from pycheck.suite.plan import Run, plan
 from pycheck.suite.runner import Runner
 from pycheck.suite.source import Source, shown
 from pycheck.workflows.batch import for_each_test
-from pycheck.workflows.linting.comments import MISSPELT, finding, ignored_lines
-
-ASSERTS_NOTHING = "lint-asserts-nothing"
-STALE = "lint-stale-known-bug"
+from pycheck.workflows.linting.comments import finding, ignored_lines
 
 _COMPARES = frozenset({"diff", "cmp", "grep", "count", "test"})
 
@@ -37,22 +35,24 @@ def lint(
     paths: Iterable[Path], builds: Sequence[Build], options: RunOptions, jobs: int = 1
 ) -> list[Result]:
     """A result for each file. Only tests with a KNOWN-BUG line are run, on the builds it names."""
-    return for_each_test("linting", partial(_lint_test, builds, options), paths, builds[:1], jobs)
+    job = partial(_lint_test, builds, options)
+    return for_each_test("linting", job, paths, builds[-1:], options, jobs)
 
 
 def _lint_test(
-    builds: Sequence[Build], options: RunOptions, source: Source, _: Build
+    builds: Sequence[Build], options: RunOptions, source: Source, runner: Runner
 ) -> list[Result]:
+    """lit gives a test's RUN lines only for a build that meets its requirements."""
     scratch = Path("/scratch")  # only named, since no line is run
-    for build in builds:
-        folder = folder_for(source.path.parent, build)
+    for suites in (runner.suites, *map(Suites, builds[:-1])):
+        folder = suites.folder(source.path.parent)
         script = read_script(source.path, folder, scratch, options.substitutions)
         if not script.unsupported:
             test = _Test(source, plan(script.lines, source.path, scratch), builds, options)
-            judgement = Judgement(sorted(test.findings(), key=lambda each: each.line or 0))
-            file = shown(source.path)
-            return [Result(file=file, verdict=judgement.verdict, findings=judgement.findings)]
-    return Runner(builds[0], options).run(source.path)
+            findings = sorted(test.findings(), key=lambda each: each.line or 0)
+            verdict = Judgement(findings).verdict
+            return [Result(file=shown(source.path), verdict=verdict, findings=findings)]
+    return [Result(file=shown(source.path), verdict=Verdict.SKIPPED, reason=script.unsupported)]
 
 
 @dataclass
@@ -102,7 +102,9 @@ class _Test:
             claims = (claim for claim in directives.claims if claim.covers(function.name))
             if function.name not in checked and not any(claims):
                 message = f"nothing is checked of {function.name}"
-                yield nothing(function.first, message, severity=Severity.WARNING)
+                yield Finding(
+                    ASSERTS_NOTHING.name, Severity.WARNING, function.first, message, side=Side.TEST
+                )
 
     def _asserts_something(self, run: Run, directives: Directives) -> bool:
         commands = [command for line in run.lines for command in line.commands]
@@ -122,7 +124,7 @@ class _Test:
         for build in self.builds:
             if any(bug.range.holds(build.version) for bug in directives.known_bugs):
                 results = Runner(build, self.options).run(self.source.path)
-                unmet = {f for r in results for f in r.findings if f.rule == UNEXPECTED_PASS}
+                unmet = {f for r in results for f in r.findings if f.rule == UNEXPECTED_PASS.name}
                 yield from (stale(each.line, each.message) for each in unmet)
 
     def _pinned_versions(self) -> Iterator[Version]:

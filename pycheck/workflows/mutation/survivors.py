@@ -17,6 +17,7 @@ from pycheck.base.errors import PycheckError
 from pycheck.base.results import Finding, Result, Severity, Verdict
 from pycheck.checks.catalogue import judge
 from pycheck.checks.rule import Judgement, mark
+from pycheck.checks.strength_rules import SURVIVOR
 from pycheck.checks.waits import WaitPolicy
 from pycheck.llvm.builds import Build
 from pycheck.program.model import Doubt, Function
@@ -32,8 +33,6 @@ from pycheck.suite.verification import result_of, wait_policy
 from pycheck.workflows.batch import for_each_test
 from pycheck.workflows.mutation.damage import Mutation, damaged, mutations
 
-RULE = "mutant-survived"
-
 _OF_TIMING = ("hazards", "waits")
 _OF_MEANING = ("equivalence",)
 
@@ -45,18 +44,19 @@ def mutate(
 
     Where the test does not pass to begin with, the result is the test's own.
     """
-    job = partial(_mutate_test, replace(options, checkers=False))
-    return for_each_test("mutating", job, paths, builds, jobs)
+    options = replace(options, checkers=False)
+    return for_each_test("mutating", partial(_mutate_test, options), paths, builds, options, jobs)
 
 
-def _mutate_test(options: RunOptions, source: Source, build: Build) -> list[Result]:
-    results = Runner(build, options).run(source.path)
+def _mutate_test(options: RunOptions, source: Source, runner: Runner) -> list[Result]:
+    results = runner.run(source.path)
     passed = {(r.run, r.function): r for r in results if r.verdict is Verdict.PASS}
     if not passed:
         return results
     policy = wait_policy(options.config.waits)
     found: dict[tuple[int | None, str | None], Result] = {}
-    with Runner(build, replace(options, excuses=False)).open(source) as test:
+    strict = Runner(runner.build, replace(options, excuses=False))
+    with strict.open(source, runner.suites.folder(source.path.parent)) as test:
         traces = test.execute(test.runs)
         for run in test.runs:
             names = {name for number, name in passed if name and number == run.number}
@@ -134,12 +134,12 @@ def _survival(change: Mutation, harm: Finding) -> Finding:
     instruction = change.instruction
     becomes = f"becomes: {change.text}\n" if change.text else ""
     return Finding(
-        RULE,
+        SURVIVOR.name,
         Severity.ERROR,
         instruction.line,
         f"no CHECK or ASSERT line fails on a change that {change.what}",
         (mark(instruction, "changed" if change.text else "dropped"),),
-        fix="check this line, or assert what it is there for",
+        fix=SURVIVOR.remedy,
         detail=f"{becomes}harm: [{harm.rule}] {harm.message}",
     )
 

@@ -2,16 +2,15 @@
 
 import codecs
 from collections.abc import Iterable, Sequence
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from pycheck.base.errors import InputError
 from pycheck.base.files import write_atomically
-from pycheck.base.results import Result, Severity, Verdict
+from pycheck.base.results import Result, Verdict
 from pycheck.llvm.builds import Build
-from pycheck.suite import filecheck
 from pycheck.suite.filecheck import CheckFile
 from pycheck.suite.lit_test import LitTest
 from pycheck.suite.options import RunOptions
@@ -24,8 +23,10 @@ from pycheck.workflows.updating.rewriting import Checked, rewrite
 
 UPDATED = "its CHECK lines were rewritten"
 REFUSED = "its CHECK lines were not rewritten"
+_KEPT = "its hand-written checks were kept; --replace-all rewrites them"
 
 _HAND_WRITTEN = ("NOT", "DAG")
+_OBJECTIONS = (Verdict.FAIL, Verdict.ERROR)
 
 
 def update(
@@ -40,31 +41,46 @@ def update(
 
     A file is left alone if an ASSERT line or a checker fails on its output.
     """
-    job = partial(_update_test, replace(options, verify=True), replace_all)
-    return for_each_test("updating", job, paths, [build], jobs)
+    # The tool always gets the whole file: the labels in a function count the functions before it.
+    whole = replace(options, verify=True, functions=())
+    return for_each_test(
+        "updating", _Update(options, whole, replace_all), paths, [build], whole, jobs
+    )
 
 
-def _update_test(
-    options: RunOptions, replace_all: bool, source: Source, build: Build
-) -> list[Result]:
-    runner = Runner(build, options)
-    with runner.open(source) as test:
-        if test.script.unsupported:
-            return test.results()
-        runs = _checked(test)
-        keep = _to_keep(test, runs, options, build, replace_all)
-    results = runner.run(source.path)
-    if not any(run.functions for run in runs):
-        return _unless_passed(results, source)
-    if objections := [each for result in results if (each := _objection(result, keep))]:
-        return _noted(objections, REFUSED)
-    text = rewrite(source, runs, keep)
-    if text == source.text:
-        return results
-    if Source.read(source.path) != source:
-        raise InputError("was changed by someone else meanwhile", source.path)
-    write_atomically(source.path, _as_saved(text, source))
-    return _noted(runner.run(source.path), UPDATED)
+@dataclass(frozen=True)
+class _Update:
+    asked: RunOptions
+    whole: RunOptions
+    replace_all: bool
+
+    def __call__(self, source: Source, runner: Runner) -> list[Result]:
+        # FileCheck stops a run whose check lines are missing or malformed, as they may well be.
+        unchecked = Runner(runner.build, replace(self.whole, filecheck=False, excuses=False))
+        with unchecked.open(source, runner.suites.folder(source.path.parent)) as test:
+            results = test.results()
+            runs = _checked(test)
+        if not any(run.functions for run in runs):
+            return _nothing_to_do(results, source)
+        excused = _known_to_be_wrong(test, runner.build)
+        objections = [
+            result
+            for result in self._chosen(results)
+            if result.verdict in _OBJECTIONS and result.function not in excused
+        ]
+        if objections:
+            return _noted(objections, REFUSED)
+        unchosen = {name for name in source.outline.names if not self.asked.chooses(name)}
+        hand_written = set() if self.replace_all else _hand_written(source, runs)
+        text = rewrite(source, runs, keep=excused | unchosen | hand_written)
+        if text != source.text:
+            _save(text, source)
+        results = self._chosen(runner.run(source.path))
+        results = _noted(results, _KEPT, hand_written)
+        return _noted(results, UPDATED) if text != source.text else results
+
+    def _chosen(self, results: list[Result]) -> list[Result]:
+        return [each for each in results if not each.function or self.asked.chooses(each.function)]
 
 
 def _checked(test: LitTest) -> list[Checked]:
@@ -79,48 +95,40 @@ def _checked(test: LitTest) -> list[Checked]:
     ]
 
 
-def _to_keep(
-    test: LitTest, runs: Sequence[Checked], options: RunOptions, build: Build, replace_all: bool
-) -> set[str]:
-    """The functions not chosen, those known to be wrong, and those with hand-written checks."""
-    source = test.source
-    names = source.outline.names
-    keep = {name for name in names if not options.chooses(name)}
-    for bug in test.directives.known_bugs:
-        if bug.id not in build.fixed and bug.range.holds(build.version) is not False:
-            keep.update(filter(bug.directive.covers, names))
-    prefixes = [prefix for run in runs for prefix in run.prefixes]
-    if prefixes and not replace_all:
-        checks = CheckFile(source.text, source.outline, prefixes).checks.values()
-        keep.update(
-            each.function for each in checks if each.function and each.kind in _HAND_WRITTEN
-        )
-    return keep
+def _known_to_be_wrong(test: LitTest, build: Build) -> set[str]:
+    """Their check lines describe the right output, which this build does not give."""
+    names = test.source.outline.names
+    if test.script.expected_to_fail:
+        return set(names)
+    bugs = [bug for bug in test.directives.known_bugs if bug.id not in build.fixed]
+    held = [bug for bug in bugs if bug.range.holds(build.version) is not False]
+    return {name for name in names if any(bug.directive.covers(name) for bug in held)}
 
 
-def _objection(result: Result, keep: set[str]) -> Result | None:
-    """The result without the failures that new check lines would mend, if it still fails."""
-    if result.verdict is Verdict.ERROR:
-        return result
-    is_renewed = result.function not in keep
-    findings = [each for each in result.findings if each.rule != filecheck.RULE or not is_renewed]
-    if result.verdict is Verdict.FAIL and any(each.severity is Severity.ERROR for each in findings):
-        return replace(result, findings=findings)
-    return None
+def _hand_written(source: Source, runs: Sequence[Checked]) -> set[str]:
+    prefixes = [prefix for run in runs if run.functions for prefix in run.prefixes]
+    checks = CheckFile(source.text, source.outline, prefixes).checks.values()
+    return {check.function for check in checks if check.function and check.kind in _HAND_WRITTEN}
 
 
-def _unless_passed(results: list[Result], source: Source) -> list[Result]:
+def _nothing_to_do(results: list[Result], source: Source) -> list[Result]:
     if all(result.verdict is not Verdict.PASS for result in results):
         return results
     reason = "no RUN line gives FileCheck the MIR or assembly of a function"
     return [Result(file=shown(source.path), verdict=Verdict.SKIPPED, reason=reason)]
 
 
-def _noted(results: list[Result], note: str) -> list[Result]:
-    return [replace(result, notes=[*result.notes, note]) for result in results]
+def _noted(results: list[Result], note: str, only: set[str] | None = None) -> list[Result]:
+    return [
+        replace(each, notes=[*each.notes, note]) if only is None or each.function in only else each
+        for each in results
+    ]
 
 
-def _as_saved(text: str, source: Source) -> str:
+def _save(text: str, source: Source) -> None:
     """With the file's own line ends and byte order mark."""
+    if source.path.read_bytes() != source.content:
+        raise InputError("was saved again while it was being updated", source.path)
     mark = "\ufeff" * source.content.startswith(codecs.BOM_UTF8)
-    return mark + (text.replace("\n", "\r\n") if b"\r\n" in source.content else text)
+    ends = "\r\n" if b"\r\n" in source.content else "\n"
+    write_atomically(source.path, mark + text.replace("\n", ends))

@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pycheck.suite.outline import outline
-
 _ASSEMBLY_FUNCTION = re.compile(
     r"^(?P<name>[^\s:;]+):[ \t]*;+ *@.*\n(?P<body>(?:.*\n)*?)(?=\s*\.section\b|\.Lfunc_end)", re.M
+)
+_MIR_FUNCTION = re.compile(
+    r"^name: +(?P<name>.+)\n(?:(?!name:).*\n)*?body: +\|\n(?P<body>(?:(?: .*)?\n)*)", re.M
 )
 _FILECHECK_SYNTAX = re.compile(r"\{\{|\[\[")
 _VIRTUAL_REGISTER = re.compile(r"%\d+\b")
@@ -53,14 +54,9 @@ class Expectation:
 
 def expectations(output: str) -> dict[str, Expectation]:
     """By function, in the output's order. Empty unless the output is MIR or assembly from llc."""
-    if re.search(r"^body: +\|", output, re.MULTILINE):
-        return dict(_of_mir(output))
-    return {
-        match["name"].strip('"'): Expectation(
-            _literal(f"{match['name']}:"), _assembly_lines(match["body"]), is_mir=False
-        )
-        for match in _ASSEMBLY_FUNCTION.finditer(output)
-    }
+    is_mir = output.startswith("---") or "\n---\nname:" in output
+    pattern, read = (_MIR_FUNCTION, _of_mir) if is_mir else (_ASSEMBLY_FUNCTION, _of_assembly)
+    return {match["name"].strip("'\""): read(match) for match in pattern.finditer(output)}
 
 
 def _literal(text: str) -> str:
@@ -73,16 +69,13 @@ def _assembly_lines(body: str) -> tuple[str, ...]:
     return tuple(_literal(re.sub(r"(?!^)[ \t]+", " ", line).expandtabs(2)) for line in lines)
 
 
-def _of_mir(output: str) -> Iterator[tuple[str, Expectation]]:
-    lines = output.split("\n")
-    for function in outline(output, ".mir").functions:
-        document = lines[function.first - 1 : function.last]
-        name = next(line for line in document if line.startswith("name:"))
-        start = next((i for i, line in enumerate(document) if line.startswith("body:")), None)
-        body = "\n".join(document[start + 1 :]).rstrip() if start is not None else ""
-        patterns = _mir_lines(body.splitlines())
-        label = _literal(f"name: {name.removeprefix('name:').strip()}")
-        yield function.name, Expectation(label, tuple(patterns), is_mir=True)
+def _of_mir(match: re.Match[str]) -> Expectation:
+    lines = _mir_lines(match["body"].rstrip().splitlines())
+    return Expectation(_literal(f"name: {match['name']}"), tuple(lines), is_mir=True)
+
+
+def _of_assembly(match: re.Match[str]) -> Expectation:
+    return Expectation(_literal(f"{match['name']}:"), _assembly_lines(match["body"]), is_mir=False)
 
 
 def _mir_lines(lines: list[str]) -> Iterator[str]:
