@@ -28,11 +28,14 @@ from pycheck.program.model import Kind
 
 LAST_PASS = "stack-frame-layout"
 GUARD = re.compile(r"^ {4}(?:S_NOP|V_NOP_e32|S_WAIT[A-Z_]*)\b(?!.*[{}]).*\n", re.MULTILINE)
+# In a wave of 32 llc prints an implied VCC as its low half, and does not read that back.
+IMPLIED_VCC = re.compile(r"(implicit[a-z -]* \$vcc)_lo")
 # MIR has several opcodes for one encoding.
 SAME_ENCODING = re.compile(
     r"_(gfx9|gfx1250|mac|vgprcd|exact|t16|fake16|pseudo|indexed|noinline|ec|const)"
 )
 SWITCHES = {"clamp", "d16", "a16", "unorm", "vm", "compr", "tfe", "lwe", "da", "r128", "gds"}
+SWITCHES |= {"matrix_a_reuse", "matrix_b_reuse"}
 """MIR sets these to 1 or to -1."""
 MAX_TEST_BYTES = 200_000
 
@@ -49,7 +52,8 @@ def three_forms(record, build, folder):
     try:
         run(record["test"], f"-stop-after={LAST_PASS}", "-o", paths[0])
         turns = count()
-        paths[0].write_text(GUARD.sub(lambda m: m[0] * (next(turns) % 2), paths[0].read_text()))
+        text = GUARD.sub(lambda guard: guard[0] * (next(turns) % 2), paths[0].read_text())
+        paths[0].write_text(IMPLIED_VCC.sub(r"\1", text))
         run(paths[0], f"-start-after={LAST_PASS}", "-o", paths[1])
         run(paths[0], f"-start-after={LAST_PASS}", "-filetype=obj", "-o", paths[2])
     except subprocess.SubprocessError:
@@ -58,10 +62,12 @@ def three_forms(record, build, folder):
 
 
 def issued(function):
-    """Its machine instructions, less the `s_nop` and `s_code_end` that pad an object."""
+    """Its machine instructions, less the unreachable ones that pad an object."""
     return [
         instruction
-        for instruction in function.instructions()
+        for block in function.blocks
+        if block is function.blocks[0] or block.predecessors
+        for instruction in block.instructions
         if instruction.opcode.traits.isdisjoint({"isMeta"})
         and instruction.opcode.name not in ("BUNDLE", "SI_RETURN_TO_EPILOG", "WAVE_BARRIER")
     ]
@@ -112,7 +118,7 @@ def compare(name, one, other, where, totals, tallies):
 
 
 def measure(record, build, totals, tallies):
-    mattr = next((flag[7:] for flag in record["flags"] if flag.startswith("-mattr=")), "")
+    mattr = ",".join(flag.partition("=")[2] for flag in record["flags"] if "-mattr=" in flag)
     target = parse_target(record["mcpu"], re.sub(r"[+-]xnack", "", mattr))
     with tempfile.TemporaryDirectory() as folder:
         paths = three_forms(record, build, Path(folder))

@@ -66,6 +66,12 @@ def is_encodable(opcode_name: str, target: Target) -> bool:
 
 
 @cache
+def syntax_features() -> frozenset[str]:
+    """The features on which some encoding depends."""
+    return frozenset(re.findall(r'"([^"]+)"', "".join(table_rows("conditions"))))
+
+
+@cache
 def _all_forms() -> str:
     return "\n".join(row for row in table_rows("forms") if not row.startswith("image_"))
 

@@ -1,7 +1,6 @@
 """gfx1250's VGPR banks: `s_set_vgpr_msb` gives each operand slot two more bits of index."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import lru_cache
 
 from pycheck.isa.opcodes import Opcode
@@ -135,4 +134,4 @@ def _in_bank(operand: Operand, bank: int) -> Operand:
         return operand
     half = low.name[-1] if low.bits == 16 else ""
     high = numbered("v", low.index + bank * BANK_SIZE, len(low.dwords), half)
-    return replace(operand, register=high, units=high.units)
+    return Operand(operand.kind, operand.text, high, None, operand.flags, high.units)

@@ -15,7 +15,7 @@ from pycheck.program.building import WrittenBlock
 from pycheck.program.model import Instruction, Kind, Operand
 
 # Labels for debug information and address arithmetic, which start no block unless jumped to.
-_INCIDENTAL = (".Ltmp", ".Lfunc_", ".Lpost_")
+INCIDENTAL = (".Ltmp", ".Lfunc_", ".Lpost_")
 _NUMBERED = re.compile(r"(\d+)([bf])")
 
 
@@ -63,7 +63,7 @@ def cut_blocks(
     starts = {0: Label(0, piece.name, piece.line)}
     for label in labels.by_name.values():
         is_taken = starts.get(label.place) in wanted
-        if not is_taken and (label in wanted or not label.name.startswith(_INCIDENTAL)):
+        if not is_taken and (label in wanted or not label.name.startswith(INCIDENTAL)):
             starts[label.place] = label
     places = [*sorted(starts), len(body.instructions)]
     written = [

@@ -4,6 +4,7 @@ from pycheck.base.errors import InputError
 from pycheck.isa.opcodes import opcode
 from pycheck.isa.registers import numbered
 from pycheck.program.assembly.blocks import (
+    INCIDENTAL,
     Labels,
     branch_operand,
     cut_blocks,
@@ -17,12 +18,34 @@ from pycheck.program.assembly.layout import Piece
 from pycheck.program.building import link_blocks
 from pycheck.program.model import Block, Instruction
 
-_RETURN_ADDRESS = numbered("s", 30, 2)
+_RETURN_ADDRESS = numbered("s", 30, 2).units
 
 
 def build_blocks(piece: Piece, body: Body) -> list[Block]:
     """What cannot be followed is added to the body's doubts."""
+    if block := _single_block(piece, body):
+        return [block]
     return _Flow(piece, body).build()
+
+
+def _single_block(piece: Piece, body: Body) -> Block | None:
+    """A short cut for the many small functions whose only jump is their end or return."""
+    last = len(body.instructions) - 1
+    if body.notable != [last] or body.targets:
+        return None
+    named = [label for label in body.labels if not label.name.startswith(INCIDENTAL)]
+    end = body.instructions[last]
+    if len(named) != 2 or named[1][:2] != (0, "bb.0"):
+        return None
+    if end.opcode.name == "S_SETPC_B64" and not (piece.is_entry or _is_tail_jump(end)):
+        end.opcode = opcode("S_SETPC_B64_return")
+    if "isReturn" not in end.opcode.traits:
+        return None
+    return Block("bb.0", "bb.0", named[1].line, body.instructions)
+
+
+def _is_tail_jump(jump: Instruction) -> bool:
+    return "isCall" not in jump.opcode.traits and jump.units("src0") != _RETURN_ADDRESS
 
 
 class _Flow:
@@ -45,7 +68,7 @@ class _Flow:
         for branch, label in self.branches.items():
             if (operand := branch_operand(branch)) and operand.text != names[label.place]:
                 point_at(branch, [names[label.place]])
-        if taken or any(self._is_tail_jump(jump) for jump in self.jumps):
+        if taken or any(_is_tail_jump(jump) for jump in self.jumps):
             self._trace(link_blocks(written, self.file), names)
         else:
             for jump in self.jumps:
@@ -92,10 +115,6 @@ class _Flow:
                 label = Label(place + 1, f"return@{call.line}", call.line)
                 self.returns_to[call] = self.labels.by_name.setdefault(label.name, label)
 
-    @staticmethod
-    def _is_tail_jump(jump: Instruction) -> bool:
-        return "isCall" not in jump.opcode.traits and jump.register("src0") != _RETURN_ADDRESS
-
     def _trace(self, blocks: list[Block], names: dict[int, str]) -> None:
         mentions = {
             instruction: [m if isinstance(m, str) else names[m.place] for m in found]
@@ -123,7 +142,7 @@ class _Flow:
         if has_loose_label or jump.opcode.base == "S_ADD_PC_I64":
             return True
         # The compiler jumps through a function pointer only to make a tail call.
-        return self._is_tail_jump(jump) and self.piece.is_entry is not False
+        return _is_tail_jump(jump) and self.piece.is_entry is not False
 
     def _leave(self, jump: Instruction, *, is_named: bool) -> None:
         """Gives a jump out of the function the opcode that MIR has for it."""
@@ -132,7 +151,7 @@ class _Flow:
             jump.roles = {"dst": jump.roles["sdst"], "src0": jump.roles["src0"]}
         elif "isCall" in jump.opcode.traits:
             return
-        elif is_named or self._is_tail_jump(jump):
+        elif is_named or _is_tail_jump(jump):
             jump.opcode = opcode("SI_TCRETURN")
         elif self.piece.is_entry:
             self.body.doubts[jump] = _unresolved(jump)

@@ -11,7 +11,7 @@ from pycheck.program.assembly.expressions import evaluate
 from pycheck.program.assembly.flow import build_blocks
 from pycheck.program.assembly.layout import Piece
 from pycheck.program.assembly.statements import DATA
-from pycheck.program.model import Block, Doubt, Function
+from pycheck.program.model import Block, Doubt, Function, Instruction
 
 _RETURNS = ("S_SETPC_B64_return", "SI_TCRETURN")
 
@@ -22,6 +22,10 @@ def read_piece(piece: Piece) -> list[Function]:
     target, body = _read_for_wave_size(piece, attributes)
     if not piece.is_declared and all(i.opcode.name == DATA for i in body.instructions):
         return []
+    if body.doubts and not any(map(_looks_like_amdgpu, body.instructions)):
+        first = body.instructions[0]
+        problem = f"this is not AMDGPU assembly: {first.text[:60]!r}"
+        raise InputError(problem, piece.source.file, first.line)
     blocks = build_blocks(piece, body)
     if body.doubts:
         _drop_unreached_data(blocks, body)
@@ -47,6 +51,13 @@ def read_piece(piece: Piece) -> list[Function]:
         if function.is_entry is None and any(map(_returns, function.blocks)):
             function.is_entry = False
     return functions
+
+
+def _looks_like_amdgpu(instruction: Instruction) -> bool:
+    opcode = instruction.opcode
+    return opcode.is_known or opcode.name.startswith(
+        (DATA, "v_", "s_", "ds_", "global_", "buffer_")
+    )
 
 
 def _attributes(piece: Piece) -> dict[str, str]:

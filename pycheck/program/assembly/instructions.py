@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import TypeVar
 
 from pycheck.isa.opcodes import Opcode, Role, opcode
 from pycheck.isa.registers import NAMED, NULL
@@ -27,26 +27,25 @@ from pycheck.program.assembly.words import (
 from pycheck.program.building import effects
 from pycheck.program.model import Kind, Operand
 
+Key = TypeVar("Key")
+Value = TypeVar("Value")
 Parts = tuple[Opcode, tuple[Operand, ...], dict[str, Operand], int, int, str]
 """An instruction's opcode, operands, roles, defs, uses and text: all but its line."""
+Decoded = tuple[Parts, int, bool]
+"""Also the wave size that the operands need (0 for either), and whether one is a symbol."""
 
-_MAX_WORDS = 1 << 16
-_HAS_FIELDS = re.compile(r"s_(waitcnt|waitcnt_depctr|wait_alu|delay_alu)")
+_MAX_REMEMBERED = 1 << 16
+_WITH_FIELDS = frozenset({"s_waitcnt", "s_waitcnt_depctr", "s_wait_alu", "s_delay_alu"})
 _ATTRIBUTE = re.compile(r"attr(\d+)\.([xyzw])", re.IGNORECASE)
 _ADDRESS_LIST = re.compile(r"(?<!\w)\[((?:[^][]|\[[^][]*\])*)\]")
 _IMAGE_FLAG = re.compile(r"(?<=[^\s,]) +(no)?a16\b", re.IGNORECASE)
 """After an image instruction's operands `a16` is a modifier, and anywhere else an AGPR."""
+_IS_WHOLE = re.compile(r"(?!scc|v$|s$|a$)(?:\w+:)?-?\w+|[vsa]\[[\w+:]+\]").fullmatch
+"""Matches the pieces between spaces that need no closer look to be taken as words."""
 _DEFAULTS = {"row_mask": 0xF, "bank_mask": 0xF, "dst_sel": 6, "dst_unused": 2}
 _DEFAULTS |= {"src0_sel": 6, "src1_sel": 6}
 _SOURCE_BITS = {"op_sel": OP_SEL_0, "op_sel_hi": OP_SEL_1, "neg_lo": NEG, "neg_hi": ABS}
 _SOURCES = ("src0", "src1", "src2")
-
-
-class Decoded(NamedTuple):
-    parts: Parts
-    wave_size: int
-    """The wave size that the operands need, or 0 if either will do."""
-    has_symbol: bool
 
 
 class Decoder:
@@ -55,6 +54,7 @@ class Decoder:
     def __init__(self, target: Target) -> None:
         self.target = target
         self._words: dict[str, Word] = {}
+        self._matches: dict[tuple[str, ...], Match] = {}
 
     def decode(self, code: str, text: str, scope: "Scope") -> Decoded:
         """`code` is `text` without comments. Raises ValueError or NotUnderstoodError."""
@@ -62,11 +62,14 @@ class Decoder:
         mnemonic = mnemonic.lower()
         if "::" in rest:
             mnemonic, words = self._pair(mnemonic, rest, scope)
-        elif _HAS_FIELDS.fullmatch(mnemonic):
+        elif mnemonic in _WITH_FIELDS:
             words = [self._fields(mnemonic, rest.strip(), scope)]
         else:
             words = self._read_words(mnemonic, rest, scope)
-        found = match(mnemonic, tuple([word.shape for word in words]), self.target)
+        key = (mnemonic, *[word.shape for word in words])
+        found = self._matches.get(key)
+        if not found:
+            found = _remember(self._matches, key, match(mnemonic, key[1:], self.target))
         return _assemble(found, words, text, self.target)
 
     def _read_words(self, mnemonic: str, text: str, scope: "Scope") -> list[Word]:
@@ -75,11 +78,14 @@ class Decoder:
             text = _IMAGE_FLAG.sub(
                 lambda flag: "" if flag[1] else " a16:1", _ADDRESS_LIST.sub(r"\1", text)
             )
-        if " -" not in text.replace(", -", ""):
+        if "-" not in text or " -" not in text.replace(", -", ""):
+            pieces = text.replace(", ", " ").split()
             try:
-                return [known[piece] for piece in text.replace(", ", " ").split()]
+                return [known[piece] for piece in pieces]
             except KeyError:
-                pass
+                if all(piece in known or _IS_WHOLE(piece) for piece in pieces):
+                    encodings(mnemonic, self.target)
+                    return [known.get(piece) or self._read_word(piece, scope) for piece in pieces]
         encodings(mnemonic, self.target)  # an unknown opcode may have operands of a new kind
         if self.target.processor == "gfx90a" and not mnemonic.startswith(("v_", "s_")):
             text = re.sub(r"\b(no)?scc\b", r"\1sc1", text)  # its name for that cache bit
@@ -94,9 +100,7 @@ class Decoder:
         if scope.lookups != lookups:
             scope.words[text] = word
         elif text.lower() != "scc":
-            if len(self._words) > _MAX_WORDS:
-                self._words.clear()
-            self._words[text] = word
+            _remember(self._words, text, word)
         return word
 
     def _pair(self, first: str, text: str, scope: "Scope") -> tuple[str, list[Word]]:
@@ -114,6 +118,13 @@ class Decoder:
         value = read_fields(text, code, self.target, scope.lookup)
         operand = Operand(Kind.IMMEDIATE, text, None, value)
         return Word(CONSTANT, operand, operand, value)
+
+
+def _remember(memory: dict[Key, Value], key: Key, value: Value) -> Value:
+    if len(memory) > _MAX_REMEMBERED:
+        memory.clear()
+    memory[key] = value
+    return value
 
 
 class Scope:
@@ -161,7 +172,7 @@ def _assemble(found: Match, words: Sequence[Word], text: str, target: Target) ->
     if code.name.startswith(("EXP", "V_WMMA", "DS_", "S_LOAD", "S_BUFFER_LOAD")):
         code = _refine(code, roles)
     defs, uses = effects(code, roles, target.wave_size)
-    return Decoded((code, tuple(operands), roles, defs, uses, text), found.wave_size, has_symbol)
+    return (code, tuple(operands), roles, defs, uses, text), found.wave_size, has_symbol
 
 
 def _value_operand(role: Role, word: Word, roles: dict[str, Operand]) -> Operand:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import PurePath
 
 from pycheck.base.errors import InputError
@@ -61,15 +62,17 @@ EXPANDED = r"macro|rept?|irpc?|if\w*|include|err(?:or)?"
 _DIRECTIVE = (
     r"\.(?P<directive>(?i:s(?:ection|ize)|t(?:ext|ype)|globa?l|data|bss|rodata|p(?:ush|op)section"
     rf"|previous|amdgcn_target|amd_amdgpu_isa|amdgpu_hsa_kernel|end|{_BLOCKS}|{EXPANDED}))"
-    r"(?![\w.$]|[ \t]*[:=])[ \t]*(?P<rest>[^\n]*)"
+    r"(?![\w.$]|[ \t]*[:=])[ \t]*"
+    r'(?P<rest>(?:"(?P<quoted>[^"\n]*)"|(?P<plain>[^\s,;]+))?[^\n]*)'
     r"|#(?P<cpp>include\s*[<\"]|define\s|if\s|ifn?def\s)"
 )
 _LABEL = r'(?!\.L(?:BB|tmp|func_))(?P<label>[A-Za-z_.$][\w.$]*+|"[^"\n]*")[ \t]*:(?!:)'
 _IN_CODE = re.compile(rf"\n[ \t]*+(?:{_DIRECTIVE}|{_LABEL})")
 _BETWEEN = re.compile(rf"\n[ \t]*+(?!;|\.set )(?:{_DIRECTIVE}|{_LABEL}|(?P<code>[A-Za-z_\d]))")
 _IN_DATA = re.compile(rf"\n[ \t]*+(?=[.#])(?:{_DIRECTIVE})")
-_SYMBOL = re.compile(r'"([^"]*)"|([^\s,;]+)')
-_DESCRIPTOR_FIELD = re.compile(r"\n\s*(?:\.amdhsa_(\w+)[ \t]+|(\w+)[ \t]*=[ \t]*)([^\n;]*[^\s;])")
+_DESCRIPTOR_FIELD = re.compile(
+    r"\n\s*(?:\.(?i:amdhsa_)(\w+)[ \t]+|(\w+)[ \t]*=[ \t]*)([^\n;]*[^\s;])"
+)
 _COMMENT_OR_STRING = re.compile(r'"[^"\n]*"|(?:;|//|^[ \t]*#)[^\n]*|/\*.*?(\*/|\Z)', re.S | re.M)
 _OPEN_COMMENT = re.compile(r"/\*(?![^\n]{0,1000}?\*/)")
 _LOCAL_ALIAS = "$local"
@@ -101,9 +104,15 @@ def blank_long_comments(text: str, file: str) -> str:
     return _COMMENT_OR_STRING.sub(blank, text)
 
 
+@lru_cache(maxsize=256)
+def _holds_code(section: str) -> bool:
+    return re.search(r'(?i)^"?\.text|,\s*"\w*x|#exec', section) is not None
+
+
 class _Layout:
     def __init__(self, text: str, file: str) -> None:
         self.text, self.file = f"\n{text}", file
+        self.stem = PurePath(file).stem
         self.symbols = Symbols(text)
         self.spans = [_Span(None, 0)]
         self.functions: set[str] = set()
@@ -147,13 +156,11 @@ class _Layout:
     def _directive(self, directive: str, found: re.Match[str]) -> int:
         """Takes note of it, and returns the position after it."""
         rest, end = found["rest"], found.end()
-        symbol = _SYMBOL.match(rest)
-        name = symbol[symbol.lastindex or 0] if symbol else ""
+        name = found["plain"] or found["quoted"] or ""
         if directive in ("section", "pushsection", "text", "data", "bss", "rodata"):
             if directive == "pushsection":
                 self.pushed.append(self.sections)
-            is_code = directive == "text" or name.startswith(".text")
-            self.sections = [self.sections[1], is_code or bool(re.search(r',\s*"\w*x|#exec', rest))]
+            self.sections = [self.sections[1], directive == "text" or _holds_code(rest)]
             if name == ".AMDGPU.csdata":
                 for note, is_entry in _ENTRY_NOTES.items():
                     if self.text.startswith(note, end + 1):
@@ -163,7 +170,7 @@ class _Layout:
                 self.spans[-1].closes.append(name)
                 self.sized, self.is_closed = name, True
         elif directive == "type":
-            is_function = "function" in rest[len(name) :] or "STT_FUNC" in rest
+            is_function = "func" in rest[len(name) :].partition(";")[0].lower()
             if is_function and not name.endswith(_LOCAL_ALIAS):
                 self.functions.add(name)
         elif directive in ("globl", "global"):
@@ -192,7 +199,10 @@ class _Layout:
 
     def _block(self, directive: str, name: str, found: re.Match[str]) -> int:
         closing = f".end_{directive}"
+        # A case-blind search is slow, so it comes second.
         end = self.text.find(closing, found.end())
+        if end < 0 and (other := re.compile(f"(?i){closing}").search(self.text, found.end())):
+            end = other.start()
         if end < 0:
             message = f"{closing} is missing; is the file cut off?"
             raise InputError(message, self.file, self._line(found.start()))
@@ -200,7 +210,7 @@ class _Layout:
             name = next((span.label for span in reversed(self.spans) if span.label), "")
         if "metadata" not in directive:
             fields = _DESCRIPTOR_FIELD.findall(self.text, found.end(), end)
-            self.descriptors[name] = {new or old: value for new, old, value in fields}
+            self.descriptors[name] = {(new or old).lower(): value for new, old, value in fields}
             self.entries[name] = True
         elif (
             not self.target_ids and (key := self.text.find("amdhsa.target:", found.end(), end)) > 0
@@ -212,6 +222,9 @@ class _Layout:
     def pieces(self, given: Target | None) -> list[Piece]:
         target = choose_target(self.target_ids, given, self.file)
         labels = frozenset(span.label for span in self.spans if span.label)
+        if missing := self.descriptors.keys() - labels - {""}:
+            problem = f"the kernel {min(missing)} has a descriptor but no code in a text section"
+            raise InputError(f"{problem}; is the file cut off?", self.file)
         source = Source(self.file, target, self.symbols, labels, frozenset(self.exported))
         declared = self.functions | self.entries.keys()
         groups: list[list[_Span]] = []
@@ -239,7 +252,7 @@ class _Layout:
     def _piece(
         self, source: Source, group: list[_Span], code: list[tuple[int, str]], is_declared: bool
     ) -> Piece:
-        name = group[0].label if is_declared and group[0].label else PurePath(self.file).stem
+        name = group[0].label if is_declared and group[0].label else self.stem
         start = next(span.start for span in group if span.end > span.start)
         return Piece(
             source,

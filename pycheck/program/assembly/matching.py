@@ -36,7 +36,6 @@ class Match:
     """The wave size that the operands need, or 0 if either will do."""
 
 
-@lru_cache(maxsize=1 << 15)
 def match(mnemonic: str, shapes: tuple[str, ...], target: Target) -> Match:
     """Raises ValueError if no assembler would take it, else perhaps NotUnderstoodError.
 

@@ -4,16 +4,17 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from pycheck.isa.opcodes import opcode
+from pycheck.isa.opcodes import Opcode, opcode
 from pycheck.isa.registers import EXEC, numbered
-from pycheck.isa.targets import Target
+from pycheck.isa.syntax import syntax_features
+from pycheck.isa.targets import Target, parse_target
 from pycheck.program.assembly.constants import immediate
 from pycheck.program.assembly.expressions import ASSIGNMENT, NAME, evaluate
 from pycheck.program.assembly.instructions import Decoder, Parts, Scope
 from pycheck.program.assembly.modifiers import NotUnderstoodError
 from pycheck.program.assembly.words import register_word
 
-MAX_LINE_LENGTH = 100_000
+MAX_LINE_LENGTH = 20_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +40,7 @@ TARGETS_COMMENT = "pycheck-targets:"
 DATA = "data"
 """The name of the unknown opcode that stands for raw data in code."""
 
-_MAX_LINES = 1 << 17
+_MAX_LINES = 1 << 16
 _COMMENTS = re.compile(r"/\*.*?\*/|(?:;|//).*")
 _LABEL = re.compile(rf'\s*({NAME}|\d+|"[^"]*")\s*:(?!:)')
 _MNEMONIC = re.compile(r"[A-Za-z_][\w.]*(?:\s|$)", re.ASCII)
@@ -57,6 +58,7 @@ _PADDING = re.compile(r"\.(?:fill\s[^,]+,\s*4\s*,|long\s)(.*)", re.IGNORECASE)
 _PADDING_WORDS = (0xBF800000, 0xBF9F0000)
 """`s_nop 0` and `s_code_end`. Leaving out such padding can only shorten a distance."""
 _NOTABLE_TRAITS = frozenset({"isTerminator", "isCall", "isBranch"})
+_EXEC = EXEC.units
 _BANK_SWITCHES = ("S_SET_VGPR_MSB", "S_SETREG_IMM32_B32", "S_SETREG_B32")
 
 
@@ -86,9 +88,11 @@ class LineReader:
         if len(text) > MAX_LINE_LENGTH:
             raise ValueError(f"the line is longer than the limit of {MAX_LINE_LENGTH} characters")
         code = text
-        if ";" in text or "/" in text:
+        if "/" in text:
             code = _COMMENTS.sub(" ", text).strip()
             text = _COMMENTS.sub(_keep_inner, text).strip() if "/*v" in text else code
+        elif ";" in text:
+            text = code = text.partition(";")[0].rstrip()
         labels = []
         while ":" in code and (label := _LABEL.match(code)):
             labels.append(label[1].strip('"'))
@@ -99,7 +103,8 @@ class LineReader:
             return ASSIGNS
         if code[0] == ".":
             return _directive(code, tuple(labels))
-        return self._instruction(code, text, tuple(labels), _targets(line), scope)
+        targets = tuple(line.partition(TARGETS_COMMENT)[2].replace(",", " ").split())
+        return self._instruction(code, text, tuple(labels), targets, scope)
 
     def _instruction(
         self, code: str, text: str, labels: tuple[str, ...], targets: tuple[str, ...], scope: Scope
@@ -113,32 +118,38 @@ class LineReader:
             if isinstance(error, ValueError) and self.target.is_supported:
                 raise ValueError(f"{mnemonic}: {error}") from error
             return _unread(mnemonic, text, labels, f"{mnemonic}: {error}")
-        name, traits = parts[0].base, parts[0].traits
-        is_notable = has_symbol or not _NOTABLE_TRAITS.isdisjoint(traits) or name in _BANK_SWITCHES
+        is_notable, saves_exec = _nature(parts[0])
         other_size = wave_size if wave_size != self.target.wave_size else 0
-        hints_wave64 = self.target.wave_size == 32 and (
-            parts[3] & EXEC.units == EXEC.units or name.endswith("EXEC_B64")
-        )
-        if is_notable or labels or other_size or hints_wave64 or targets:
-            is_notable |= bool(targets)
+        hints_wave64 = self.target.wave_size == 32 and (saves_exec or parts[3] & _EXEC == _EXEC)
+        if is_notable or has_symbol or labels or other_size or hints_wave64 or targets:
+            is_notable |= has_symbol or bool(targets)
             return Statement(labels, parts, "", is_notable, other_size, hints_wave64, targets)
         return parts
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def line_reader(target: Target) -> LineReader:
-    return LineReader(target)
+    """Targets that differ in nothing that bears on syntax share one."""
+    plain = parse_target(target.processor)
+    bearing = (target.features - plain.features) & syntax_features()
+    switches = [f"wavefrontsize{target.wave_size}", *sorted(bearing)]
+    switches.append("+-"[not target.has("real-true16")] + "real-true16")
+    return _shared_reader(parse_target(target.processor, ",".join(switches)))
+
+
+_shared_reader = lru_cache(maxsize=16)(LineReader)
+
+
+@lru_cache(maxsize=4096)
+def _nature(code: Opcode) -> tuple[bool, bool]:
+    """Whether it jumps or switches banks, and whether it saves all 64 bits of EXEC."""
+    is_notable = not _NOTABLE_TRAITS.isdisjoint(code.traits) or code.base in _BANK_SWITCHES
+    return is_notable, code.base.endswith("EXEC_B64")
 
 
 def _keep_inner(comment: re.Match[str]) -> str:
     """Keeps `/*v275*/`, with which LLVM names a register in a high bank."""
     return comment[0] if re.fullmatch(r"/\*v[^*]*\*/", comment[0]) else ""
-
-
-def _targets(line: str) -> tuple[str, ...]:
-    if TARGETS_COMMENT not in line:
-        return ()
-    return tuple(line.partition(TARGETS_COMMENT)[2].replace(",", " ").split())
 
 
 def _unread(name: str, text: str, labels: tuple[str, ...], doubt: str) -> Statement:
