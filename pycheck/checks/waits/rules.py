@@ -14,7 +14,7 @@ class WaitRule(Rule):
     severity: Severity = Severity.ERROR
     targets: tuple[str, ...] = SUPPORTED
     remedy: str = "Wait for the counter that the finding names, before the second instruction."
-    source: str = "The ISA manuals' sections on data dependencies, and LLVM's SIInsertWaitcnts."
+    source: str = "LLVM's SIInsertWaitcnts and AMDGPUUsage, and what LLVM 19 to 24 emit."
     owners: tuple[Owner, ...] = (Owner("si-insert-waitcnts"),)
 
     def facts(self) -> list[tuple[str, str]]:
