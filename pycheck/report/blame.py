@@ -49,7 +49,10 @@ def _nobody(found: Blame) -> Conclusion:
         sections.append(Section("Not understood", table=(("function", "why"), *rows)))
     if found.not_compared:
         sections.append(
-            Section("Passes whose effect was not proved", ", ".join(found.not_compared))
+            Section(
+                "Passes whose output was not compared with their input",
+                ", ".join(found.not_compared),
+            )
         )
     title = f"No pass was found at fault on {', '.join({r.build or '': 0 for r in found.cleared})}"
     return Conclusion(title, not unsure, tuple(sections))

@@ -90,24 +90,31 @@ def _ancestry(parents: Parents, name: str) -> set[str]:
 def _choose(
     suspects: Parents, seen: Mapping[str, Behaviour], likely: Collection[str], misses: int
 ) -> str | None:
-    *others, top = suspects
-    unprobed = [name for name in others if name not in seen]
-    unprobed = _far_from_misses(suspects, unprobed, seen, misses) or unprobed
+    places = {name: place for place, name in enumerate(suspects)}
+    unprobed = [name for name in list(suspects)[:-1] if name not in seen]
+    unprobed = _far_from_misses(places, unprobed, seen, misses) or unprobed
+    if not unprobed:
+        return None
+    top = list(suspects)[-1]
+    hot = [name for name in suspects if name in likely]
     if first := [name for name in unprobed if name in likely]:
-        return _middle(suspects, first, {top, *(name for name in others if name in likely)})
-    # If the parent of a likely commit is OLD, all the commits before it are cleared at once.
-    if top in likely and (parent := next((p for p in suspects[top] if p in unprobed), None)):
-        return parent
-    return _middle(suspects, unprobed, suspects) if unprobed else None
+        return _middle(suspects, first, {top, *hot})
+    # Only the neighbours of a likely commit are needed to confirm it, or to clear it.
+    spots = (bisect_left(unprobed, places[name], key=places.__getitem__) for name in hot)
+    neighbours = [name for spot in spots for name in unprobed[max(spot - 1, 0) : spot + 1]]
+    return (
+        _middle(suspects, neighbours, {top, *hot, *neighbours})
+        if hot
+        else _middle(suspects, unprobed, suspects)
+    )
 
 
 def _far_from_misses(
-    suspects: Parents, names: list[str], seen: Mapping[str, Behaviour], misses: int
+    places: Mapping[str, int], names: list[str], seen: Mapping[str, Behaviour], misses: int
 ) -> list[str]:
     """Broken commits come in runs, so each miss in a row doubles the distance kept from them."""
     reach = 2 ** max(misses - 1, 0) - 1
-    places = {name: place for place, name in enumerate(suspects)}
-    missed = [places[name] for name in suspects if seen.get(name) is Behaviour.UNKNOWN]
+    missed = [place for name, place in places.items() if seen.get(name) is Behaviour.UNKNOWN]
 
     def is_far(place: int) -> bool:
         return bisect_left(missed, place - reach) == bisect_left(missed, place + reach + 1)

@@ -2,7 +2,9 @@
 
 A hazard, a missing wait or an illegal instruction counts only if it stands in the final code.
 It is traced back, but not past the pass that should have prevented it: before that one, it is no
-fault. A change of meaning, or a lost obligation, counts at the pass that made it.
+fault. If the final code is clean, each pass's output is compared with its input, for a change of
+meaning or a lost obligation. From IR that starts at frame lowering: a whole kernel is seldom
+proved across earlier passes, and trying takes minutes.
 """
 
 from collections.abc import Collection, Iterator
@@ -39,7 +41,7 @@ class Inquiry:
     policy: WaitPolicy
     rule: str | None = None
     not_compared: set[Stage] = field(default_factory=set)
-    """Passes that may change the meaning, or come before frame lowering and were not proved."""
+    """Passes that are meant to change the meaning, or at which `llc` cannot stop."""
     _programs: dict[str, dict[str, Function]] = field(default_factory=dict)
 
     @cached_property
@@ -72,24 +74,21 @@ class Inquiry:
         final = self.functions[name]
         judgement = judge(final, self._alone, self.policy)
         rules = dict.fromkeys(finding.rule for finding in self._faults(judgement))
-        culprits = [culprit for rule in rules if (culprit := self._trace(name, rule))]
-        first = min(culprits, key=lambda culprit: culprit.stage.place, default=None)
-        for stage, before, after in self._changes(name, until=first.stage if first else None):
+        if culprits := [culprit for rule in rules if (culprit := self._trace(name, rule))]:
+            return min(culprits, key=lambda culprit: culprit.stage.place)
+        doubts = judgement.doubts
+        for stage, before, after in self._changes(name):
             compared = self._compare(stage, before, after)
             if faults := self._faults(compared):
                 return Culprit(stage, self._result(faults, after, before))
-            if compared.doubts and stage.place < self._frame_lowering:
-                self.not_compared.add(stage)
-            elif compared.doubts:
-                judgement.doubts.append(Doubt(None, f"at {stage}: {compared.doubts[0].message}"))
-        return first or result_of(
-            Judgement(doubts=judgement.doubts), self.file, [*self.checkers], final
-        )
+            doubts += [Doubt(None, f"at {stage}: {doubt.message}") for doubt in compared.doubts[:1]]
+        return result_of(Judgement(doubts=doubts), self.file, [*self.checkers], final)
 
     @cached_property
-    def _frame_lowering(self) -> int:
-        name = pass_name(self.pipeline.build, "prologepilog")
-        return next((stage.place for stage in self.pipeline.stages if stage.name == name), 0)
+    def _first_compared(self) -> Stage:
+        stages, name = self.pipeline.stages, pass_name(self.pipeline.build, "prologepilog")
+        late = (stage for stage in stages if stage.name == name and not self.pipeline.is_mir)
+        return next(late, stages[0])
 
     def _compare(self, stage: Stage, before: Function, after: Function) -> Judgement:
         passes = [canonical_pass(stage.name)]
@@ -100,20 +99,17 @@ class Inquiry:
             self.not_compared.add(stage)
         return judge(after, checkers, self.policy, before, passes)
 
-    def _changes(
-        self, name: str, until: Stage | None
-    ) -> Iterator[tuple[Stage, Function, Function]]:
-        pipeline = self.pipeline
-        before = (
-            self._read(pipeline.before(pipeline.stages[0])).get(name) if pipeline.is_mir else None
-        )
+    def _changes(self, name: str) -> Iterator[tuple[Stage, Function, Function]]:
+        pipeline, first = self.pipeline, self._first_compared
+        before = self._read(pipeline.before(first)).get(name)
         for stage in pipeline.changing(name):
-            if until and stage.place >= until.place:
-                return
-            after = self._read(pipeline.after(stage)).get(name)
-            if before and after:
-                yield stage, before, after
-            before = after
+            if stage.place >= first.place:
+                after = self._read(pipeline.after(stage)).get(name)
+                if before and after:
+                    yield stage, before, after
+                else:
+                    self.not_compared.add(stage)
+                before = after
 
     def _trace(self, name: str, rule: str) -> Culprit | None:
         """None if no pass that was run answers for it."""

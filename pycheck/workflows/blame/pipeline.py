@@ -116,15 +116,17 @@ class Pipeline:
 
     def _dump(self, side: str, stage: Stage) -> str | None:
         if (side, stage) not in self._dumps:
-            done = self._stop(side, stage)
-            is_mir = not done.status and done.stdout.startswith("---")
-            self._dumps[side, stage] = done.stdout if is_mir else None
+            self._dumps[side, stage] = self._stop(side, stage)
         return self._dumps[side, stage]
 
-    def _stop(self, side: str, stage: Stage) -> Completed:
+    def _stop(self, side: str, stage: Stage) -> str | None:
         if side == "before" and self.is_mir and stage.place == 0:
-            return reprint(self.build, self.invocation, self.text, self.timeout)
-        return self._llc(*self._cut(side, stage))
+            return reprint(self.build, self.invocation, self.text, self.timeout).stdout or None
+        done = self._llc(*self._cut(side, stage), "-debug-pass=Arguments")
+        # A pass that another asked for is not counted, so `llc` may have stopped at a later one.
+        runs = done.stderr.split().count(f"-{stage.name}")
+        is_there = runs == stage.instance + (side == "after") and done.stdout.startswith("---")
+        return done.stdout if is_there and not done.status else None
 
     def _cut(self, side: str, stage: Stage) -> list[str]:
         if (named := self.invocation.named_passes) is None:
