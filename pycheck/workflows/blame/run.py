@@ -159,7 +159,7 @@ def write_test(
     """None if the pass does not work on MIR. Without `output`, no other file is replaced."""
     pipeline, culprit = found.pipeline, found.culprits[0]
     function, mir = culprit.result.function, pipeline.before(culprit.stage)
-    if not mir or not function or "\nbody:" not in mir:
+    if not mir or not function or "\n  bb." not in mir:
         return None
     flags = [
         *pipeline.invocation.target_flags,
