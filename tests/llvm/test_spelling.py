@@ -204,6 +204,9 @@ def test_only_what_another_build_has_is_a_reason_to_skip(pinned):
     assert "no option" in refusal("S_NOP 0", "-amdgpu-expert-scheduling-mode")
     assert refusal("S_NOPE 0") is refusal("S_NOP 0, implicit $vgpr2000") is None
     assert refusal("S_NOP 0", "-no-such-option") is None
+    unported = "unknown pass name 'si-insert-waitcnts'"
+    assert "for -passes" in why_inexpressible(pinned(19), unported)
+    assert why_inexpressible(pinned(24), unported) is None
 
 
 def test_a_triple_with_a_processor_in_it(pinned):
@@ -237,6 +240,24 @@ def test_xnack_reaches_the_target_id(pinned, major, as_flag):
     ir = "define void @f() {\nbody:\n  ret void\n}\n" + flag * as_flag
     argv = command("gfx90a")[:2] + ["-mattr=-xnack"] * (not as_flag)
     assert 'gfx90a:xnack-"' in run(pinned(major), argv, ir, "ir")[1]
+
+
+@pytest.mark.parametrize("major", [22, 24])
+@pytest.mark.parametrize("domain", ["", ', !"named"', ", i1 false", ', i1 false, !"named"'])
+def test_alias_domains(pinned, major, domain):
+    ir = f"""
+    define void @f(ptr addrspace(1) %p) {{
+      store i32 0, ptr addrspace(1) %p, !alias.scope !0, !other !3
+      ret void
+    }}
+    !0 = !{{!1}}
+    !1 = distinct !{{!1, !2, !"scope"}}
+    !2 = distinct !{{!2{domain}}}
+    !3 = distinct !{{!3, !4}}
+    !4 = !{{!"not a domain"}}"""
+    translation, _ = run(pinned(major), command()[:2], ir, "ir")
+    assert ("i1 false" in translation.text) == (major == 24)
+    assert translation.text.endswith('!{!"not a domain"}')
 
 
 def test_implicit_operands_and_bundle_headers(pinned):

@@ -16,6 +16,7 @@ from pycheck.llvm.spelling import (
     keys,
     opcodes,
     passes,
+    scopes,
     target,
     waits,
 )
@@ -34,7 +35,8 @@ __all__ = [
     "why_inexpressible",
 ]
 
-_IN_ANY_INPUT = (target, passes, attributes)
+_IN_COMMAND = (target, passes)
+_IN_IR = (attributes, scopes)
 _IN_MIR = (keys, annotations, opcodes, waits, inline_asm)
 _IN_OUTPUT = (target, annotations, opcodes, waits, inline_asm)
 
@@ -64,7 +66,8 @@ def translate(build: Build, argv: Sequence[str], text: str) -> Translation:
     Raises Inexpressible if that needs something which another build has and this one lacks.
     """
     draft = Draft(build, list(argv), text)
-    for construct in _IN_ANY_INPUT + (_IN_MIR if draft.is_mir else ()):
+    in_text = () if draft.is_bitcode else _IN_IR + _IN_MIR if draft.is_mir else _IN_IR
+    for construct in _IN_COMMAND + in_text:
         construct.to_build(draft)
     require(build, draft.argv, draft.text)
     return Translation(draft)

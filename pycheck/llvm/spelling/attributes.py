@@ -17,8 +17,6 @@ _HINTS = {
 
 
 def to_build(draft: Draft) -> None:
-    if "\0" in draft.text:  # bitcode
-        return
     for name, (declaration, rewrites) in _HINTS.items():
         if f" {name}" in draft.text and _refuses(draft, declaration):
             for old, new in rewrites:

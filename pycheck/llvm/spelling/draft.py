@@ -30,8 +30,12 @@ class Draft:
         return Inexpressible(f"LLVM {self.build.name} has no {what}")
 
     @cached_property
+    def is_bitcode(self) -> bool:
+        return "\0" in self.written
+
+    @cached_property
     def is_mir(self) -> bool:
-        return _MIR.search(f"\n{self.written.removeprefix(BOM)}") is not None
+        return bool(_MIR.search(f"\n{self.written.removeprefix(BOM)}"))
 
     @cached_property
     def checks(self) -> str:

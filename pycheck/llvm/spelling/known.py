@@ -10,6 +10,6 @@ TABLE = Path(__file__).with_name("known.json")
 
 
 @cache
-def known(kind: Literal["passes", "options", "classes"]) -> Collection[str]:
-    """Oldest first. Options and register classes that every pin has are left out."""
+def known(kind: Literal["passes", "new passes", "options", "classes"]) -> Collection[str]:
+    """Oldest first. Except for legacy passes, what every pin has is left out."""
     return dict.fromkeys(json.loads(TABLE.read_text())[kind].split())

@@ -16,6 +16,7 @@ _RENAMINGS = (
     ("TENSOR_*_LDS", "TENSOR_*_LDS_d4"),
     ("V_CVT_F32_*8_OP_SEL_*", "V_CVT_F32_*8_op_sel_*"),
     ("V_CVT_PK_*8_F16_gfx1250_*", "V_CVT_PK_*8_F16_*"),
+    ("G_CT*Z_ZERO_UNDEF", "G_CT*Z_ZERO_POISON"),
     ("V_INTERP_*_F16_F32_inreg", "V_INTERP_*_F16_F32_inreg_fake16"),
     ("V_CNDMASK_B16_e*", "V_CNDMASK_B16_fake16_e*"),
     ("V_CVT_F32_BF16_gfx1250_e*", "V_CVT_F32_BF16_gfx1250_fake16_e*"),
@@ -106,7 +107,7 @@ def _varying_in(text: str) -> list[str]:
 
 @lru_cache(maxsize=2**16)
 def _varies(name: str) -> bool:
-    return opcode(name).is_known and (_operands_vary(name) or any(_other_names(name)))
+    return _operands_vary(name) or any(_other_names(name))
 
 
 def _operands_vary(name: str) -> bool:

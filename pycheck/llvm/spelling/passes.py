@@ -22,6 +22,12 @@ def pass_name(build: Build, name: str) -> str:
     return next((other for other in others if other in build.passes), name)
 
 
+def has_new_pass(build: Build, name: str) -> bool:
+    """Whether `-passes` takes the name. Passes were ported to it one by one."""
+    answer = build.probe("-mtriple=amdgcn", "-x=mir", f"-passes={name}", "-filetype=null")
+    return "unknown pass name" not in answer.stderr
+
+
 def to_build(draft: Draft) -> None:
     def respell(name: str) -> str:
         new = pass_name(draft.build, name)

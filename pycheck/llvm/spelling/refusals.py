@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pycheck.isa.opcodes import opcode
 from pycheck.llvm.builds import Build
 from pycheck.llvm.spelling.known import known
+from pycheck.llvm.spelling.passes import has_new_pass
 
 _VGPRS = 1024
 
@@ -35,4 +36,7 @@ def why_inexpressible(build: Build, stderr: str) -> str | None:
         found = re.search(message, stderr)
         if found and is_known(found[1]):
             return f"LLVM {build.name} has no {kind} {found[1]}"
+    found = re.search(r"unknown [\w ]*pass[\w ]*'([\w-]+)", stderr)
+    if found and found[1] in known("new passes") and not has_new_pass(build, found[1]):
+        return f"LLVM {build.name} has no {found[1]} for -passes"
     return None

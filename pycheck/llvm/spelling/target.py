@@ -22,7 +22,7 @@ def to_build(draft: Draft) -> None:
     respell_triple(draft)
     if "xnack" in draft.build.features:
         _modes_to_features(draft)
-    elif "\0" not in draft.text:  # bitcode cannot be added to
+    elif not draft.is_bitcode:
         _modes_to_module_flags(draft)
 
 
