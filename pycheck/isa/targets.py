@@ -23,6 +23,10 @@ _RELATIVES = {
     **dict.fromkeys(("gfx1154", "gfx1170", "gfx1171", "gfx1172", "gfx11-7-generic"), "gfx1150"),
     **dict.fromkeys(("gfx12-5-generic", "gfx1250-strict", "gfx1310", "gfx13-generic"), "gfx1250"),
 }
+_CODE_NAMES = {"tahiti": 600, "pitcairn": 601, "verde": 601, "oland": 602, "hainan": 602}
+_CODE_NAMES |= {"kaveri": 700, "hawaii": 701, "kabini": 703, "mullins": 703, "bonaire": 704}
+_CODE_NAMES |= {"carrizo": 801, "iceland": 802, "tonga": 802, "tongapro": 805, "stoney": 810}
+_CODE_NAMES |= {"fiji": 803, "polaris10": 803, "polaris11": 803}
 _GENERATIONS = {"gfx12": 12, "gfx11": 11, "gfx10": 10, "gfx9": 9}
 _GENERATIONS |= {"volcanic-islands": 8, "sea-islands": 7}
 
@@ -78,6 +82,8 @@ def processor_of_triple(triple: str) -> str | None:
 def parse_target(mcpu: str, mattr: str = "", triple: str = DEFAULT_TRIPLE) -> Target:
     """`mcpu` is a processor or a target id such as `gfx942:xnack-`."""
     processor, *settings = mcpu.strip().lower().split(":")
+    if processor in _CODE_NAMES:
+        processor = f"gfx{_CODE_NAMES[processor]}"
     if processor not in processor_names():
         hint = did_you_mean(processor, processor_names())
         raise PycheckError(f"unknown processor '{processor}'{hint}")

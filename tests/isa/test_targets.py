@@ -27,6 +27,7 @@ def test_features_include_what_they_imply():
 
 def test_a_real_processor_may_be_unsupported_and_an_invented_one_is_an_error():
     assert not parse_target("gfx803").is_supported
+    assert parse_target("tonga").processor == "gfx802"
     with pytest.raises(PycheckError, match="did you mean 'gfx942'"):
         parse_target("gfx9422")
     with pytest.raises(PycheckError, match="not xnack or sramecc"):
