@@ -42,12 +42,14 @@ class Liveness:
                 pending |= dict.fromkeys(block.predecessors)
 
     def at_end(self, block: Block) -> int:
-        live = 0 if block.fallthrough or _ends_with_jump(block) else _EVERYTHING
+        live = _EVERYTHING if runs_off(block) else 0
         for successor in block.successors:
             live |= self.at_start[successor]
         return live
 
 
-def _ends_with_jump(block: Block) -> bool:
+def runs_off(block: Block) -> bool:
+    """Whether control can leave the function at the block's end."""
     last = block.instructions[-1] if block.instructions else None
-    return bool(last and block.successors and "isBarrier" in last.opcode.traits)
+    jumps = last and block.successors and "isBarrier" in last.opcode.traits
+    return not (block.fallthrough or jumps)

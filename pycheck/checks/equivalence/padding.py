@@ -4,7 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, reduce
+from itertools import chain
+from operator import or_
 
 from pycheck.checks.equivalence.machine.version import Code
 from pycheck.checks.equivalence.meanings.effects import WAIT_ROLES, open_operands
@@ -84,6 +86,17 @@ def without_padding(before: Function, after: Function) -> tuple[Code, Code]:
             surplus[key] -= 1
             new[block].remove(instruction)
     return old, new
+
+
+def changed_units(before: Code, after: Code) -> int:
+    """The units named by the instructions that are in only one of the versions."""
+    balance: Counter[Hashable] = Counter()
+    named = {}
+    for step, code in ((1, before), (-1, after)):
+        for instruction in chain.from_iterable(code.values()):
+            balance[key := signature(instruction)] += step
+            named[key] = instruction.defs | instruction.uses
+    return reduce(or_, (named[key] for key, count in balance.items() if count), 0)
 
 
 def _extras(code: Code) -> Iterator[tuple[Block, Instruction]]:

@@ -4,6 +4,7 @@ A frame index means the object's address in the second version's layout. If that
 layout yet, the objects get one that keeps them far apart.
 """
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
@@ -111,6 +112,8 @@ def final_layout(before: Function, after: Function) -> Layout:
         if item.type == "spill-slot" and (may_use_registers or not placed):
             layout.free_slots.add(index)
     layout.free_slots |= _scalar_slots(before)
+    if emergency := re.match(r"%stack\.(\d+)", str(abi.information(after).get("scavengeFI"))):
+        layout.free_slots.add(int(emergency[1]))
     layout.compiler_bytes = [
         range(item.offset, item.offset + item.size)
         for item in placed_objects(after)

@@ -14,13 +14,13 @@ from pycheck.checks.equivalence.terms import (
     Term,
     assume,
     at_lane,
+    concat,
     const,
     equal,
     extend,
     ite,
     lane_bit,
     lane_number,
-    undefined,
     variable,
 )
 from pycheck.isa.registers import EXEC, EXEC_LO, MODE, SCC, VCC, VCC_LO, File, Register
@@ -84,6 +84,14 @@ class Machine:
         count = self._uses[kind]
         return f"{kind}{f' #{count}' if count > 1 else ''}{self.place}"
 
+    def new_input(self, kind: str, register: Register) -> Term:
+        name, has_lanes = self.new_name(kind), is_vector(register)
+        if register.bits <= 64:
+            value = variable(name, 1 if register == SCC else register.bits, has_lanes)
+            return extend(value, register.bits)
+        parts = range(register.bits // 32)
+        return concat(*(variable(f"{name}, dword {part}", 32, has_lanes) for part in parts))
+
     @property
     def exec(self) -> Term:
         return self.registers.read(self.exec_register)
@@ -122,8 +130,8 @@ class Machine:
         """An operand's low bits, or all that its register has."""
         if register := operand.register:
             value = self._read_register(register, active)
-            if "undef" in operand.flags and self.version.is_first:
-                value = undefined(value)
+            if "undef" in operand.flags and self.version.changed & register.units:
+                value = self.version.left_open(value)
         elif operand.kind is Kind.IMMEDIATE:
             value = const(operand.value or 0, width or 64)
         elif operand.kind is Kind.FRAME_INDEX:
@@ -167,7 +175,7 @@ class Machine:
         """Tests clobber whole ranges to use registers up, but cannot mean the frame's own."""
         reserved = dwords_in(self.version.reserved & register.units)
         kept: dict[Location, Term] = {dword: self.registers[dword] for dword in reserved}
-        self.write(register, extend(value, register.bits), active)
+        self.write(register, value, active)
         self.registers |= kept
 
     def set_scc(self, bit: Term) -> None:

@@ -47,6 +47,8 @@ class Version:
     """The dwords that locate the wave's scratch, as a kernel's prologue leaves them."""
     unpaired: set[str] = field(default_factory=set)
     """The registers whose IMPLICIT_DEFs have no twin in the other version."""
+    changed: int = -1
+    """The units that an instruction names which is in only one of the versions."""
     reserved: int = 0
     """The units that locate the frame."""
     mentioned: int = 0
@@ -67,7 +69,7 @@ class Version:
                 return const(0)
             part = f".sub{location - register.dwords.start}" if register.bits > 32 else ""
             value = variable(f"{register}{part}", 32, is_vector(register))
-            is_defined_later = self.at_entry and self.written & register.units
+            is_defined_later = self.at_entry and self.written & self.changed & register.units
             return self.left_open(value) if is_defined_later else value
         for pair in (EXEC, VCC) if self.function.target.wave_size == 64 else ():
             if location in pair.dwords:

@@ -120,11 +120,8 @@ def _deliver(machine: Machine, shape: Shape, value: Term) -> None:
 
 def _own_slots(machine: Machine, address: Term, size: int) -> list[tuple[Slot, int] | None]:
     """For each dword, the slot of the compiler's that it lies in, and its first bit there."""
-    version = machine.version
-    slots = [
-        None if version.is_first else version.layout.slot_at(address + start)
-        for start in range(0, size, 4)
-    ]
+    layout = machine.version.layout
+    slots = [layout.slot_at(address + start) for start in range(0, size, 4)]
     return [slot and _aligned(slot, size) for slot in slots]
 
 

@@ -19,6 +19,7 @@ from pycheck.checks.equivalence.terms import (
     variable,
     wave,
 )
+from pycheck.isa.opcodes import Opcode
 from pycheck.isa.registers import (
     EXEC,
     M0,
@@ -112,20 +113,19 @@ def _implicit(machine: Machine, units: int) -> list[Register]:
     return [register for register in named if register.units & units]
 
 
+def _lists_operands(code: Opcode) -> bool:
+    return code.name == "S_NOP" or "variadic" in code.traits
+
+
 def _outputs(machine: Machine, changes: int = -1) -> list[Register]:
     instruction = machine.instruction
-    is_listed = instruction.opcode.name == "S_NOP" or "variadic" in instruction.opcode.traits
-    if is_listed:
+    if _lists_operands(instruction.opcode):
         return [
             each.register for each in instruction.operands if each.register and "def" in each.flags
         ]
     roles = [role.name for role in instruction.opcode.roles if role.is_def]
     explicit = [register for role in roles if (register := instruction.register(role))]
     return explicit + _implicit(machine, instruction.opcode.implicit_defs & changes)
-
-
-def _write_result(machine: Machine, register: Register, value: Term, active: Term | None) -> None:
-    machine.write(register, extend(value[0], 32) if register == SCC else value, active)
 
 
 def opaque(machine: Machine) -> None:
@@ -149,7 +149,8 @@ def opaque(machine: Machine) -> None:
     for index, register in enumerate(outputs):
         lane = [lane_number(machine.wave_size)] if mixes and is_vector(register) else []
         function = Function(f"{name}, second output" if index else name)
-        _write_result(machine, register, apply(function, register.bits, *args, *lane), None)
+        value = apply(function, 1 if register == SCC else register.bits, *args, *lane)
+        machine.write(register, extend(value, register.bits))
 
 
 def _commuted(inputs: dict[str, Term]) -> dict[str, Term]:
@@ -209,12 +210,8 @@ def _intrude(machine: Machine, event: Event) -> None:
 def _take_results(machine: Machine, changes: int = -1) -> None:
     code = machine.instruction.opcode
     for register in _outputs(machine, changes):
-        name = machine.new_name(f"result of {code.base}")
-        value = variable(name, 1 if register == SCC else register.bits, is_vector(register))
-        if code.name == "S_NOP":
-            machine.clobber(register, value)
-        else:
-            _write_result(machine, register, value, None)
+        value = machine.new_input(f"result of {code.base}", register)
+        (machine.clobber if _lists_operands(code) else machine.write)(register, value)
 
 
 def observe(machine: Machine) -> None:

@@ -22,7 +22,7 @@ from pycheck.checks.equivalence.terms import (
 )
 from pycheck.isa.registers import M0, MODE, SCC, Register
 from pycheck.program.mir.registers import subregister
-from pycheck.program.model import Instruction, Operand
+from pycheck.program.model import Instruction, Kind, Operand
 
 _INDEXED_SOURCE, _INDEXED_DESTINATION = 1, 8
 
@@ -57,8 +57,7 @@ def _kill(machine: Machine) -> None:
 def _implicit_def(machine: Machine) -> None:
     """Any value, but the same in both versions: tests use it to stand for an input."""
     register, version = _destination(machine), machine.version
-    width = 1 if register == SCC else register.bits
-    value = variable(machine.new_name(f"implicit-def {register}"), width, is_vector(register))
+    value = machine.new_input(f"implicit-def {register}", register)
     if register.name in version.unpaired:
         if not (version.is_first or register.is_virtual):
             return  # it emits no code
@@ -126,6 +125,24 @@ def _enter_whole_quads(machine: Machine) -> None:
     machine.write(_destination(machine), machine.exec)
     machine.write(machine.exec_register, quads)
     machine.set_scc(~equal(quads, 0))
+
+
+def _masks(machine: Machine) -> list[Term]:
+    operands = machine.instruction.roles.values()
+    sources = (each for each in operands if each.kind is not Kind.BLOCK and "def" not in each.flags)
+    return [machine.read(operand, machine.wave_size) for operand in sources]
+
+
+def _divergent(step: Callable[..., tuple[Term | None, Term]]) -> Callable[[Machine], None]:
+    """`step` takes EXEC and the mask operands, and gives the result and the new EXEC."""
+
+    def meaning(machine: Machine) -> None:
+        result, mask = step(machine.exec, *_masks(machine))
+        machine.write(machine.exec_register, mask)
+        if result:
+            machine.write(_destination(machine), result)
+
+    return meaning
 
 
 def _program_counter(is_sign_extended: bool = True) -> Term:
@@ -240,6 +257,12 @@ PSEUDOS: dict[str, Callable[[Machine], None]] = {
     "SI_WHOLE_WAVE_FUNC_SETUP": _enter_whole_wave,
     "ENTER_STRICT_WWM": _enter_strict_wave,
     "ENTER_STRICT_WQM": _enter_whole_quads,
+    "SI_IF": _divergent(lambda mask, taken: (mask & ~taken, mask & taken)),
+    "SI_ELSE": _divergent(lambda mask, waiting: (mask, waiting & ~mask)),
+    "SI_END_CF": _divergent(lambda mask, waiting: (None, mask | waiting)),
+    "SI_IF_BREAK": _divergent(lambda mask, leaving, left: (mask & leaving | left, mask)),
+    "SI_LOOP": _divergent(lambda mask, left: (None, mask & ~left)),
+    "SI_WATERFALL_LOOP": _divergent(lambda mask: (None, mask)),
     "S_GETPC_B64": _get_pc,
     **dict.fromkeys(("SI_PC_ADD_REL_OFFSET", "SI_PC_ADD_REL_OFFSET64"), _relative_address),
     "S_SET_GPR_IDX_ON": lambda machine: _index_on(

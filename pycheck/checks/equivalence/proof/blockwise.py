@@ -13,40 +13,16 @@ from pycheck.checks.equivalence import rules
 from pycheck.checks.equivalence.machine.registers import Location, Registers
 from pycheck.checks.equivalence.proof.claim import Claim
 from pycheck.checks.equivalence.proof.claims import claims_of
-from pycheck.checks.equivalence.proof.deciding import Decider
+from pycheck.checks.equivalence.proof.deciding import BRIEF_SECONDS, Decider
 from pycheck.checks.equivalence.proof.pair import Pair
 from pycheck.checks.equivalence.proof.paths import Explorer, Position, Run
 from pycheck.checks.equivalence.terms import FALSE, TRUE, Term, variable
-from pycheck.program.model import Block, Doubt, Function
+from pycheck.program.model import Block, Doubt
 
 _STEPS_PER_INSTRUCTION = 100
 _SPARE_STEPS = 20_000
 
 _Meeting = tuple[Block, Block]
-
-
-def loop_heads(function: Function) -> set[Block]:
-    """Blocks that between them cut every cycle."""
-    heads, seen, entry = set(), {function.blocks[0]}, function.blocks[0]
-    path = {entry: iter(entry.successors)}
-    while path:
-        successor = next(path[next(reversed(path))], None)
-        if not successor:
-            path.popitem()
-        elif successor in path:
-            heads.add(successor)
-        elif successor not in seen:
-            seen.add(successor)
-            path[successor] = iter(successor.successors)
-    return heads
-
-
-def joins(before: Function, after: Function) -> set[Block]:
-    """The blocks of both versions that have the name of a join or a loop head in either."""
-    blocks = [*before.blocks, *after.blocks]
-    meetings = {block for block in blocks if len(block.predecessors) > 1}
-    names = {block.name for block in meetings | loop_heads(before) | loop_heads(after)}
-    return {block for block in blocks if block.name in names}
 
 
 class BlockwiseProof:
@@ -72,7 +48,7 @@ class BlockwiseProof:
     def _leave(self, start: tuple[Position, Position], place: str) -> Doubt | None:
         for run in self._explorer.runs(start, place):
             for claim in claims_of(self._pair, run):
-                if self._decider.decide(claim, run.facts):
+                if not self._decider.proves(claim, run.facts):
                     return Doubt(claim.line, f"no invariant was found that proves: {claim.summary}")
             first, second = run.ends
             if first and second and (first.name == second.name or self._is_possible(run)):
@@ -80,7 +56,7 @@ class BlockwiseProof:
         return None if self._explorer.is_complete else Doubt(None, "there are too many paths")
 
     def _is_possible(self, run: Run) -> bool:
-        return bool(self._decider.decide(Claim(rules.EFFECT, "", TRUE, FALSE), run.facts))
+        return not self._decider.proves(Claim(rules.EFFECT, "", TRUE, FALSE), run.facts)
 
     def _arrive(self, meeting: _Meeting, run: Run) -> None:
         self._unify(run, self._pair.liveness.at_start[meeting[0]])
@@ -101,7 +77,7 @@ class BlockwiseProof:
                 and live >> 2 * location & 3
             ):
                 claim = Claim(rules.REGISTER, "", old[location], new[location])
-                if not self._decider.decide(claim, run.facts):
+                if self._decider.proves(claim, run.facts, BRIEF_SECONDS):
                     old[location] = new[location]
 
     def _widen(self, meeting: _Meeting, arrived: tuple[Registers, Registers]) -> bool:

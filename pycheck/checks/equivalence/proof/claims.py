@@ -12,7 +12,8 @@ from pycheck.checks.equivalence.proof.observed import register_claims
 from pycheck.checks.equivalence.proof.pair import Pair
 from pycheck.checks.equivalence.proof.paths import Run
 from pycheck.checks.equivalence.proof.structural import is_evident
-from pycheck.checks.equivalence.terms import FALSE, TRUE, Term, extend
+from pycheck.checks.equivalence.terms import FALSE, TRUE, Term
+from pycheck.isa.registers import EXEC, MODE
 
 
 def claims_of(pair: Pair, run: Run) -> Iterator[Claim]:
@@ -44,27 +45,20 @@ def _value_claims(first: Event, second: Event) -> Iterator[Claim]:
     sites = (first.instruction, second.instruction)
     is_exit = first.registers is not None
     rule = rules.REGISTER if is_exit else rules.EFFECT
+    units = first.instruction.uses | second.instruction.uses | EXEC.units | MODE.units
     for label in {**first.values, **second.values}:
         old, new = first.values.get(label), second.values.get(label)
         if old is new:
             continue
-        if old and new and old.width == new.width:
-            where = TRUE if label == "exec" else first.active
-            units = first.instruction.uses | second.instruction.uses
-            yield Claim(
-                rule,
-                f"{label} at {first.name}",
-                old,
-                new,
-                where,
-                sites=sites,
-                units=-1 if is_exit else units,
-            )
-        elif (only := old or new) and only.value is not None and not (old and new):
-            old, new = (extend(each or FALSE, only.width) for each in (old, new))
-            yield Claim(rule, f"{label} of {first.name}", old, new, first.active, sites=sites)
-        else:
+        if not (old and new) and (setting := old or new) and setting.value is not None:
+            old, new = old or setting.like(0), new or setting.like(0)
+        if not (old and new) or old.width != new.width:
             raise UnsupportedError(f"{first.name} has changed its form", second.instruction)
+        where, step = TRUE if label == "exec" else first.active, 64 if old.width == 64 else 32
+        for low in range(0, old.width, step):
+            what = f"{f'dword {low // 32} of ' if old.width > step else ''}{label} at {first.name}"
+            values = old[low : low + step], new[low : low + step]
+            yield Claim(rule, what, *values, where, sites=sites, units=units)
 
 
 def _memory_claims(

@@ -11,6 +11,7 @@ from pycheck.checks.equivalence.proof.structural import is_evident
 from pycheck.checks.equivalence.terms import FALSE, Term, equal, settle
 from pycheck.checks.equivalence.terms.concrete import Input, UncertainError, Valuation
 
+BRIEF_SECONDS = 2.0
 QUERY_SECONDS = 10.0
 FUNCTION_SECONDS = 30.0
 
@@ -72,32 +73,39 @@ class Decider:
 
     def decide(self, claim: Claim, facts: Term) -> Witness | Undecided | None:
         """None if the claim is proved."""
-        where = facts & claim.where
-        expected = [claim.before, *([claim.alternative] if claim.alternative else [])]
-        if any(is_evident(where, each, claim.after) for each in expected):
-            return None
-        denial = where
-        for each in expected:
-            denial &= ~equal(settle(each, claim.after), claim.after)
+        denial = _denial(claim, facts)
         if denial is FALSE:
             return None
-        return next(self._trials(denial), None) or self._solve(denial, where)
+        if witness := self._try_values(denial):
+            return witness
+        is_hopeless = self._try_values(denial, may_guess=True)
+        return self._solve(
+            denial, facts & claim.where, BRIEF_SECONDS if is_hopeless else QUERY_SECONDS
+        )
 
-    def _trials(self, denial: Term) -> Iterator[Witness]:
+    def proves(self, claim: Claim, facts: Term, seconds: float = QUERY_SECONDS) -> bool:
+        """For a claim whose counterexamples would mean nothing."""
+        denial = _denial(claim, facts)
+        return denial is FALSE or not (
+            self._try_values(denial, may_guess=True) or self._solve(denial, FALSE, seconds)
+        )
+
+    def _try_values(self, denial: Term, may_guess: bool = False) -> Witness | None:
         for trial in range(_TRIALS):
-            valuation = Valuation(_chooser(trial, _STYLES[trial % len(_STYLES)]))
+            valuation = Valuation(_chooser(trial, _STYLES[trial % len(_STYLES)]), may_guess)
             for lane in (0, 1 + 7 * trial % (self.wave_size - 1)) if denial.is_varying else (0,):
                 if replays(witness := Witness(denial, valuation, lane)):
-                    yield witness
+                    return witness
+        return None
 
-    def _solve(self, denial: Term, where: Term) -> Witness | Undecided | None:
+    def _solve(self, denial: Term, where: Term, seconds: float) -> Witness | Undecided | None:
         from pycheck.checks.equivalence.terms.solver import GaveUpError, satisfy
 
         start = time.monotonic()
         try:
             if self.seconds_left <= 0:
                 raise GaveUpError
-            model = satisfy(denial, self.wave_size, min(QUERY_SECONDS, self.seconds_left))
+            model = satisfy(denial, self.wave_size, min(seconds, self.seconds_left))
         except GaveUpError:
             return Undecided("the solver reached its limit")
         finally:
@@ -107,6 +115,17 @@ class Decider:
         witness = Witness(denial, Valuation(model.choose), model.lane)
         candidates = [witness, *_on_the_same_path(witness, where)]
         return next(filter(replays, candidates), None) or Undecided(_obstacle(witness))
+
+
+def _denial(claim: Claim, facts: Term) -> Term:
+    """The condition under which the claim fails."""
+    denial = facts & claim.where
+    expected = [claim.before, *([claim.alternative] if claim.alternative else [])]
+    if any(is_evident(denial, each, claim.after) for each in expected):
+        return FALSE
+    for each in expected:
+        denial &= ~equal(settle(each, claim.after), claim.after)
+    return denial
 
 
 def replays(witness: Witness) -> bool:

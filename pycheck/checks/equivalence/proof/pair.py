@@ -11,9 +11,11 @@ from pycheck.checks.equivalence.machine.registers import Registers, dwords_in
 from pycheck.checks.equivalence.machine.state import Machine, UnsupportedError
 from pycheck.checks.equivalence.machine.version import Code, Version
 from pycheck.checks.equivalence.meanings import execute
+from pycheck.checks.equivalence.padding import changed_units
+from pycheck.checks.equivalence.proof.graphs import without_exit
 from pycheck.checks.equivalence.terms import TRUE, Term, const, ite, undefined
 from pycheck.isa.registers import VECTOR_UNITS, Register
-from pycheck.program.model import Function, Instruction, Kind
+from pycheck.program.model import Block, Function, Instruction, Kind
 
 _PROLOGUE_UNITS = frozenset({"SALU", "SMRD"})
 
@@ -40,6 +42,12 @@ class Pair:
     def liveness(self) -> Liveness:
         return Liveness(self.before.function)
 
+    @cached_property
+    def traps(self) -> set[Block]:
+        """The blocks that lead to no exit, if only one of the versions has such blocks."""
+        old, new = (without_exit(version.function) for version in (self.before, self.after))
+        return set() if old and new else old | new
+
     def entry_machine(self) -> Machine:
         return Machine(self.after, Registers(self.after.initial), "", TRUE)
 
@@ -57,6 +65,7 @@ def make_pair(
         for function, code, is_first in zip(functions, codes, (True, False), strict=True)
     )
     before.mentioned = after.mentioned = before.written | after.written
+    before.changed = after.changed = changed_units(*codes)
     old, new = before.implicit_defs, after.implicit_defs
     before.unpaired = after.unpaired = {*(old - new), *(new - old)}
     pair = Pair(before, after, passes)
@@ -167,6 +176,6 @@ def _forget_free_vgprs(pair: Pair) -> None:
     function = pair.before.function
     kept = function.blocks[0].live_ins | abi.callee_saved(function)
     active = pair.entry_machine().active
-    for dword in dwords_in(pair.before.mentioned & VECTOR_UNITS & ~kept):
+    for dword in dwords_in(pair.before.changed & VECTOR_UNITS & ~kept):
         value = pair.after.initial(dword)
         pair.before.known[dword] = ite(active, undefined(value), value)

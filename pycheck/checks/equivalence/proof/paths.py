@@ -36,6 +36,10 @@ _TESTS: dict[str, Callable[[Machine], Term]] = {
     "S_CBRANCH_VCCZ": lambda machine: equal(machine.registers.read(machine.vcc), 0),
     "S_CBRANCH_VCCNZ": lambda machine: ~equal(machine.registers.read(machine.vcc), 0),
 }
+_AFTER_NARROWING = {
+    **dict.fromkeys(("SI_IF", "SI_ELSE"), "S_CBRANCH_EXECZ"),
+    **dict.fromkeys(("SI_LOOP", "SI_WATERFALL_LOOP"), "S_CBRANCH_EXECNZ"),
+}
 
 
 class Position(NamedTuple):
@@ -108,6 +112,9 @@ class Explorer:
         block: Block | None = start.block
         while block:
             route.append(block.label)
+            if block in self.pair.traps:
+                machine.record(Event("a loop that has no exit", _placeholder(block.line)))
+                return machine, None
             self.steps_left -= len(version.code[block]) + 1
             if self.steps_left < limit:
                 raise _TooLongError
@@ -135,8 +142,8 @@ class Explorer:
             if self._takes(test, machine):
                 return target
         if not block.fallthrough:
-            end = Instruction(opcode("S_NOP"), (), {}, 0, 0, _last_line(block), CODE_END)
-            _leave(machine, end)
+            last = block.instructions[-1] if block.instructions else block
+            _leave(machine, _placeholder(last.line))
         return block.fallthrough
 
     def _takes(self, test: Term, machine: Machine) -> bool:
@@ -158,8 +165,8 @@ def _by_lane(fact: Term, wave_size: int) -> Term:
     return fact
 
 
-def _last_line(block: Block) -> int:
-    return block.instructions[-1].line if block.instructions else block.line
+def _placeholder(line: int) -> Instruction:
+    return Instruction(opcode("S_NOP"), (), {}, 0, 0, line, "")
 
 
 def _target(block: Block, instruction: Instruction) -> Block | None:
@@ -183,6 +190,8 @@ def _test(machine: Machine, instruction: Instruction) -> Term:
     if base in _TESTS:
         return _TESTS[base](machine)
     execute(machine, instruction)
+    if base in _AFTER_NARROWING:
+        return _TESTS[_AFTER_NARROWING[base]](machine)
     return variable(machine.new_name(f"whether {base} branches"), 1)
 
 
@@ -191,7 +200,7 @@ def _leave(machine: Machine, instruction: Instruction) -> None:
     name, values = instruction.opcode.name, {}
     if name.startswith("S_ENDPGM"):
         kind = PROGRAM_END
-    elif name in ("S_NOP", "SI_RETURN_TO_EPILOG"):
+    elif name == "SI_RETURN_TO_EPILOG" or "isReturn" not in instruction.opcode.traits:
         kind = CODE_END
     else:
         kind = TAIL_CALL if "isCall" in instruction.opcode.traits else RETURN

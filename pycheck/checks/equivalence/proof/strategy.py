@@ -8,11 +8,12 @@ from pycheck.checks.equivalence.machine import abi, frames
 from pycheck.checks.equivalence.machine.state import UnsupportedError
 from pycheck.checks.equivalence.machine.version import Code
 from pycheck.checks.equivalence.padding import without_padding
-from pycheck.checks.equivalence.proof.blockwise import BlockwiseProof, joins, loop_heads
+from pycheck.checks.equivalence.proof.blockwise import BlockwiseProof
 from pycheck.checks.equivalence.proof.claim import Claim
 from pycheck.checks.equivalence.proof.claims import claims_of
 from pycheck.checks.equivalence.proof.counterexample import finding_for
-from pycheck.checks.equivalence.proof.deciding import Decider, Witness
+from pycheck.checks.equivalence.proof.deciding import BRIEF_SECONDS, Decider, Witness
+from pycheck.checks.equivalence.proof.graphs import joins, loop_heads
 from pycheck.checks.equivalence.proof.layouts import layout_findings, prologue_claims
 from pycheck.checks.equivalence.proof.pair import Pair, make_pair
 from pycheck.checks.equivalence.proof.paths import Explorer, Run
@@ -93,8 +94,8 @@ class Prover:
             return False
         pair = make_pair(self._functions, self._codes, self._passes, at_entry=False)
         try:
-            return not any(
-                self._decider.decide(claim, run.facts)
+            return all(
+                self._decider.proves(claim, run.facts, BRIEF_SECONDS)
                 for run, claims in (
                     run_window(pair, *each) for each in with_liveness(pair, windows)
                 )

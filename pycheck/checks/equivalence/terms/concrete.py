@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import reduce
+from random import Random
 from typing import NamedTuple
 
 from pycheck.checks.equivalence.terms.bits import BITWISE, fields
@@ -46,10 +47,14 @@ _OPERATIONS: dict[str, Callable[..., int]] = {
 
 
 class Valuation:
-    """Evaluates lazily, so `inputs` ends up with just the inputs that mattered."""
+    """Evaluates lazily, so `inputs` ends up with just the inputs that mattered.
 
-    def __init__(self, choose: Callable[[Input], int]) -> None:
-        self.choose = choose
+    With `may_guess` it makes up a meaning for each uninterpreted function. A difference found so
+    is no counterexample, but shows that there is no proof.
+    """
+
+    def __init__(self, choose: Callable[[Input], int], may_guess: bool = False) -> None:
+        self.choose, self.may_guess = choose, may_guess
         self.inputs: dict[tuple[str, int], tuple[Input, int]] = {}
         self._values: dict[tuple[Term, int], int] = {}
 
@@ -84,6 +89,9 @@ class Valuation:
                 return self.value(args[0], self.value(args[1], lane))
             case "apply":
                 return self._apply(term, lane)
+            case "wave" | "undefined" | "doubtful" if self.may_guess:
+                lanes = range(0, 32, 7) if term.op == "wave" else (lane,)
+                return sum(self.value(args[0], each) for each in lanes)
             case "doubtful" if not self.value(args[0], lane):
                 return 0
         raise UncertainError(term.detail or "a value that the first version leaves undefined")
@@ -95,8 +103,14 @@ class Valuation:
         return self.inputs[key][1]
 
     def _apply(self, term: Term, lane: int) -> int:
-        compute = term.detail.compute
-        value = compute(*[self.value(arg, lane) for arg in term.args]) if compute else None
+        function = term.detail
+        if not (function.compute or self.may_guess):
+            raise UncertainError(f"the result of {function.name}")
+        values = [self.value(arg, lane) for arg in term.args]
+        if self.may_guess:
+            values[:2] = sorted(values[:2]) if function.commutes else values[:2]
+            return Random(f"{function.name}{values}").getrandbits(term.width)
+        value = function.compute(*values)
         if value is None:
-            raise UncertainError(f"the result of {term.detail.name}")
+            raise UncertainError(f"the result of {function.name}")
         return int(value)
