@@ -56,8 +56,14 @@ MISSING_FUNCTION = _rule(
     "Check the function's name, and that the RUN line prints it.",
     "The test.",
 )
+NO_SUCH_PROCESSOR = _rule(
+    "no-such-processor",
+    "One of LLVM's own tests names a processor that no build has, so it checks code for none.",
+    "Correct the RUN line's `-mcpu`.",
+    "LLVM's warning.",
+)
 
 RUN_RULES = (
     *(CRASH, VERIFIER, FILECHECK, ASSERT),
-    *(COMMAND, TOOL_FAILED, UNEXPECTED_PASS, MISSING_FUNCTION),
+    *(COMMAND, TOOL_FAILED, UNEXPECTED_PASS, MISSING_FUNCTION, NO_SUCH_PROCESSOR),
 )

@@ -107,7 +107,7 @@ class Collection:
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> None:
         config = session.config
-        config.args = config.option.pycheck_target or config.args
+        config.args = config.option.pycheck_targets or config.args
         chosen = [arg.partition("::")[2] for arg in config.args if "::" in arg]
         self._by_function = bool(config.option.keyword) or any(
             not name.startswith(f"{_WHOLE_FILE}[") for name in chosen

@@ -1,6 +1,7 @@
 """`pycheck run`: pytest with the plugin, and pycheck's report in place of pytest's own."""
 
 import io
+import json
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, redirect_stdout
@@ -10,7 +11,7 @@ import pytest
 
 from pycheck.base.config import user_cache
 from pycheck.base.errors import InputError, PycheckError
-from pycheck.base.progress import progress_bar
+from pycheck.base.progress import few_collections, progress_bar
 from pycheck.llvm.fingerprints import digest
 from pycheck.plugin.recording import Recorder
 from pycheck.plugin.settings import SETTINGS, Settings
@@ -67,16 +68,11 @@ def run_pytest(
     for target, path in zip(targets, paths, strict=True):
         if not path.exists():
             raise InputError("does not exist", target)
-    arguments = [*_arguments(paths, settings), *flags]
-    if not isinstance(workers, int):
-        arguments += ["--dist=load", *(f"--tx={spec}" for spec in workers)]
-        arguments += [f"--pycheck-target={absolute(target)}" for target in targets]
-    elif workers > 1 and _is_worth_workers(paths, settings):
-        arguments += ["-n", str(workers), "--", *targets]
-    else:
-        arguments += ["--", *targets]
+    chosen = json.dumps([str(absolute(target)) for target in targets])
+    arguments = [*_arguments(paths, settings), f"--pycheck-targets={chosen}", *flags]
+    arguments += _worker_arguments(paths, settings, workers)
     said = io.StringIO()
-    with _Observer(settings) as observer, redirect_stdout(said):
+    with _Observer(settings) as observer, redirect_stdout(said), few_collections():
         status = pytest.main(arguments, plugins=[observer])
     if observer.was_interrupted:
         raise KeyboardInterrupt
@@ -102,6 +98,16 @@ def _arguments(paths: list[Path], settings: Settings) -> Iterator[str]:
         yield "--assert=plain"  # or pytest would compile all of pycheck anew, as one of its plugins
     # What --lf remembers must not land in a source tree.
     yield from ("-o", f"cache_dir={user_cache() / 'pytest' / digest(str(root))[:16]}")
+
+
+def _worker_arguments(
+    paths: list[Path], settings: Settings, workers: int | Sequence[str]
+) -> list[str]:
+    if not isinstance(workers, int):
+        return ["--dist=load", *(f"--tx={spec}" for spec in workers)]
+    count = [f"-n{workers}"] if workers > 1 and _is_worth_workers(paths, settings) else []
+    # A path from each folder is enough for pytest to find its configuration and conftest.py files.
+    return [*count, *{path if path.is_dir() else path.parent: str(path) for path in paths}.values()]
 
 
 def _is_worth_workers(paths: list[Path], settings: Settings) -> bool:

@@ -1,6 +1,7 @@
 """The plugin's options, and what one pytest process makes of them."""
 
 import argparse
+import json
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -62,8 +63,8 @@ def add_options(group: pytest.OptionGroup) -> None:
     )
     # `pycheck run` hands its workers the configuration as its own options have amended it.
     group.addoption("--pycheck-options", help=argparse.SUPPRESS)
-    # pytest-xdist refuses to send a remote worker a path that it has not copied there.
-    group.addoption("--pycheck-target", action="append", help=argparse.SUPPRESS)
+    # In place of arguments: pytest-xdist sends a remote worker no path that it has not copied.
+    group.addoption("--pycheck-targets", type=json.loads, help=argparse.SUPPRESS)
 
 
 def settings_from(config: pytest.Config, project: Config) -> Settings:

@@ -29,6 +29,8 @@ class Treatment:
     """Whether it is first translated to the build's spelling."""
     is_read: bool = False
     """Whether the output is read as code, and so must be free of messages."""
+    takes_any_processor: bool = False
+    """Whether a processor that no build has is only noted, as lit would have it."""
     input: bytes | None = None
     """Stands in for the test's own text as the tool's input."""
     output: bytes | None = None

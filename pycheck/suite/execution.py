@@ -70,10 +70,10 @@ class Execution:
             done = self._command(command, tool, stdin, run, trace)
             fault = fault_of(command, done, tool is not None, feeds_another=not is_last)
             if tool in TAKES_A_PROCESSOR:
-                build, ran = self.context.toolbox.build, trace.ran[id(command)]
-                fault = unknown_processor(ran, done, build, self.context.source.text) or fault
-                if done.status and tool == "llc":
-                    lack = why_inexpressible(build, decode(done.stderr or done.stdout))
+                fault = self._processor_fault(trace.ran[id(command)], done, run, trace) or fault
+            if tool == "llc" and done.status:
+                said = decode(done.stderr or done.stdout)
+                lack = why_inexpressible(self.context.toolbox.build, said)
             if fault and lack:
                 return Fault(Trouble.SKIPPED, lack)
             if tool == "FileCheck" and done.status == 1 and _is_mismatch(command, fault):
@@ -82,6 +82,13 @@ class Execution:
                 return replace(fault, of_tool=command is run.tool)
             stdin = done.stdout
         return None
+
+    def _processor_fault(self, ran: Command, done: Exit, run: Run, trace: Trace) -> Fault | None:
+        fault = unknown_processor(ran, done, self.context.toolbox.build, self.context.source.text)
+        if fault and self.treatments[run.number].takes_any_processor:
+            trace.warning = f"{fault.message}, so the code that was checked is for none"
+            return None
+        return fault
 
     def _command(
         self, command: Command, tool: str | None, stdin: bytes, run: Run, trace: Trace

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from pycheck.base.errors import PycheckError
 from pycheck.base.results import Finding, Result, Severity, Side, Verdict
-from pycheck.checks.run_rules import COMMAND, CRASH, TOOL_FAILED
+from pycheck.checks.run_rules import COMMAND, CRASH, NO_SUCH_PROCESSOR, TOOL_FAILED
 from pycheck.llvm.builds import Build
 from pycheck.llvm.pipeline import complaint
 from pycheck.suite.directives import Directives
@@ -56,6 +56,8 @@ class Judge:
                 )
         if len(results) > 1 and None in results and results[None].verdict is Verdict.PASS:
             del results[None]
+        if message := self.trace.warning:
+            next(iter(results.values())).findings.append(self._warning(message))
         if self.code and self.options.keep_output:
             _keep_output(results, self.code)
         return list(results.values())
@@ -110,6 +112,10 @@ class Judge:
         verdict = Verdict.SKIPPED if fault.trouble is Trouble.SKIPPED else Verdict.ERROR
         reason = f"{fault.message}\n{said}".strip()
         return [_result(name, verdict, reason=reason) for name in self._subjects]
+
+    def _warning(self, message: str) -> Finding:
+        line = self.run.lead.line
+        return Finding(NO_SUCH_PROCESSOR.name, Severity.WARNING, line, message, side=Side.TEST)
 
     def _finding(self, rule: str, fault: Fault) -> Finding:
         detail = _shortened(complaint(fault.said))

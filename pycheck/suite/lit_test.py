@@ -12,6 +12,7 @@ from pycheck.base.config import user_cache
 from pycheck.base.errors import InputError, PycheckError
 from pycheck.base.files import write_atomically
 from pycheck.base.results import Result, Verdict
+from pycheck.isa.targets import processor_names
 from pycheck.llvm.fingerprints import digest
 from pycheck.program.mir.documents import keep_functions
 from pycheck.suite.adapter.config import Folder
@@ -89,7 +90,10 @@ class LitTest:
     def execute(self, runs: list[Run]) -> dict[int, Trace]:
         first = self._first_treatments()
         traces = self._execute(runs, first)
-        second = first | {n: self._second_treatment(first[n], t) for n, t in traces.items()}
+        second = first | {
+            run.number: self._second_treatment(run, first[run.number], traces[run.number])
+            for run in runs
+        }
         return traces if second == first else self._execute(runs, second)
 
     def read(self, run: Run, tool: ToolRun) -> "Reading":
@@ -111,11 +115,19 @@ class LitTest:
             return False
         return run.tool.expect is not Expect.SUCCESS or expects_warning(run.tool, self.source.text)
 
-    def _second_treatment(self, first: Treatment, trace: Trace) -> Treatment:
+    def _second_treatment(self, run: Run, first: Treatment, trace: Trace) -> Treatment:
         """Fitted after all, or without the functions that were not chosen and may be at fault."""
         uses_llvm = any(command.name in TAKES_A_PROCESSOR for command in trace.ran.values())
         if trace.is_clean or trace.trouble is Trouble.TIMED_OUT or not uses_llvm:
             return first
+        # Some of LLVM's own tests name processors that never were, and check what comes out.
+        is_upstream = self._context.folder.is_in_llvm_tree and not first.is_read
+        if (
+            trace.trouble is Trouble.CANNOT_RUN
+            and is_upstream
+            and run.mcpu not in processor_names()
+        ):
+            return Treatment(takes_any_processor=True)
         is_stopped = trace.trouble in (Trouble.CRASHED, Trouble.REFUSED, Trouble.SKIPPED)
         chosen = set(filter(self._options.chooses, self.source.outline.names))
         is_part = len(chosen) < len(self.source.outline.names)

@@ -21,6 +21,10 @@ from pycheck.suite.store import Places, Store
 from pycheck.suite.tools import Toolbox
 
 _JUDGING_LIBRARIES = ("lit", "z3-solver")
+# These settings choose tests and builds, or can only bring about errors, which are not stored.
+_BESIDE_THE_POINT = dict.fromkeys(
+    ["file", "llvm", "suites", "mirrors", "timeout", "cache_size_mib"]
+)
 
 
 class ResultCache:
@@ -67,7 +71,7 @@ class ResultCache:
         tree = [folder.root.parent] if folder.root and len(folder.root.parts) > 2 else []
         places = Places([build.bin, build.bin.parent, sys.executable, *tree])
         setting = places.hide(ascii((folder.settings, environment)).encode())
-        options = replace(self._options, config=replace(config, file=None, llvm=()))
+        options = replace(self._options, config=replace(config, **_BESIDE_THE_POINT))
         identity = build.name, llc, str(build.version), sorted(build.fixed)
         return digest(_own_fingerprint(), identity, setting, options)
 

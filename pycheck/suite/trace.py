@@ -54,6 +54,7 @@ class Trace:
     filecheck: str = ""
     checked: list[tuple[Command, str]] = field(default_factory=list)
     """Each FileCheck that ran, as written, with the text that it was fed."""
+    warning: str = ""
     notes: list[str] = field(default_factory=list)
     ran: dict[int, Command] = field(default_factory=dict)
     """The commands as they ran, by the `id` of the commands as written."""

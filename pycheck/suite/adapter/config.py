@@ -42,6 +42,10 @@ class Folder:
         return name.startswith(".") or name in self.config.excludes
 
     @property
+    def is_in_llvm_tree(self) -> bool:
+        return self.root is not None and (self.root / site.TEMPLATE).is_file()
+
+    @property
     def tools(self) -> str | None:
         """Where the configuration believes LLVM's tools to be."""
         return getattr(self.config, "llvm_tools_dir", None)

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from pycheck.suite.discovery import find_tests
-from tests.suite.runner.samples import FAILING, PASSING, verdicts, write
+from tests.suite.runner.samples import FAILING, PASSING, rules, verdicts, write
 
 # The shape of LLVM's own: a template that CMake fills in, and a main file that needs its values.
 TREE = {
@@ -94,3 +94,11 @@ def test_a_broken_configuration_is_an_error(run, tree):
     (result,) = run(PASSING, name="llvm/test/Broken/test.mir")
     assert result.verdict == "error"
     assert "no_such_thing" in result.reason
+
+
+def test_a_processor_that_never_was_is_only_a_warning_for_llvms_plain_tests(run):
+    text = PASSING.replace("gfx90a", "gfx800").replace("S_NOP 3", "S_ENDPGM")
+    (result,) = run(text, name="llvm/test/AMDGPU/test.mir")
+    assert (result.verdict, rules(result)) == ("pass", ["no-such-processor"])
+    assert verdicts(run(text, name="llvm/test/AMDGPU/test.mir", verify=True)) == {"f": "error"}
+    assert verdicts(run(text, name="own/test.mir")) == {"f": "error"}
