@@ -60,20 +60,11 @@ class Operands:
         roles = None if count is None else _input_roles(self.opcode, count)
         if roles is None:
             return self
-        names = {role.name for role in roles}
-        if any(
-            role.name not in names and not self._is_neutral(role, part)
-            for role, part in self.explicit
-        ):
+        own = {role.name: part for role, part in self.explicit}
+        lost = own.keys() - {role.name for role in roles} - self._neutral_values().keys()
+        if lost or any(role.bits and role.name not in own for role in roles):
             return None
-        values = {
-            role.name: part
-            for role, part in (model.explicit if model else ())
-            if self._is_neutral(role, part)
-        }
-        values |= {role.name: part for role, part in self.explicit}
-        if any(role.bits and role.name not in values for role in roles):
-            return None
+        values = (model._neutral_values() if model else {}) | own
         explicit = tuple((role, values.get(role.name, self._neutral(role)[0])) for role in roles)
         return replace(self, explicit=explicit)
 
@@ -84,8 +75,10 @@ class Operands:
         model = max(examples, key=lambda one: len(set(one.explicit) & set(self.explicit)))
         return self.with_count(len(model.explicit), model) or self
 
-    def _is_neutral(self, role: Role, part: str) -> bool:
-        return not role.bits and part in self._neutral(role)
+    def _neutral_values(self) -> dict[str, str]:
+        """The immediates that say nothing, by role."""
+        immediates = ((role, part) for role, part in self.explicit if not role.bits)
+        return {role.name: part for role, part in immediates if part in self._neutral(role)}
 
     def _neutral(self, role: Role) -> tuple[str, ...]:
         if role.name.endswith("_modifiers") and "VOP3P" in opcode(self.opcode).traits:
