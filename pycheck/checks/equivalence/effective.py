@@ -57,10 +57,10 @@ def effective_address(function: Function, instruction: Instruction) -> Address:
 def object_address(function: Function, index: int) -> Address:
     """The address of `%stack.N`, or of `%fixed-stack.N` for -1 - N."""
     with fresh_terms():
-        addresses = _start(function).version.layout.addresses
-        if index not in addresses:
+        address = _start(function).version.layout.address_of(function, index)
+        if not address:
             raise PycheckError(f"{function.name} has no stack object {index}")
-        return _address(Space.PRIVATE, addresses[index])
+        return _address(Space.PRIVATE, address)
 
 
 def _start(function: Function) -> Machine:

@@ -11,7 +11,7 @@ from operator import or_
 from pycheck.checks.equivalence.machine.version import Code
 from pycheck.checks.equivalence.meanings.effects import WAIT_ROLES, open_operands
 from pycheck.isa.opcodes import Opcode
-from pycheck.program.model import Block, Function, Instruction, Kind, Operand
+from pycheck.program.model import Block, Frame, Function, Instruction, Kind, Operand
 
 _PAD = re.compile(
     r"S_WAIT(?!_EVENT).*|V_NOP|S_DELAY_ALU|S_CLAUSE|S_SETPRIO|S_SET_VGPR_MSB|S_CODE_END|BUNDLE"
@@ -71,12 +71,14 @@ def _essence(operand: Operand) -> Hashable:
         return operand.register.first_unit, operand.register.bits
     if operand.kind is Kind.IMMEDIATE:
         return operand.value
-    return (operand.kind, operand.value) if operand.kind is Kind.FRAME_INDEX else operand.text
+    is_numbered = operand.kind is Kind.FRAME_INDEX and (operand.value or 0) >= 0
+    return (operand.kind, operand.value) if is_numbered else operand.text
 
 
 def without_padding(before: Function, after: Function) -> tuple[Code, Code]:
     old, new = (
-        {block: list(_stripped(block)) for block in each.blocks} for each in (before, after)
+        {block: list(_stripped(block, each.frame)) for block in each.blocks}
+        for each in (before, after)
     )
     extras = list(_extras(new))
     surplus = Counter(signature(each) for _, each in extras)
@@ -106,9 +108,11 @@ def _extras(code: Code) -> Iterator[tuple[Block, Instruction]]:
                 yield block, instruction
 
 
-def _stripped(block: Block) -> Iterator[Instruction]:
+def _stripped(block: Block, frame: Frame) -> Iterator[Instruction]:
     past_pc = None
     for instruction in block.instructions:
+        if "%fixed-stack" in instruction.text:
+            instruction = _by_offset(instruction, frame)
         if past_pc is not None and "isMeta" not in instruction.opcode.traits:
             has_symbol = any(operand.kind is Kind.SYMBOL for operand in instruction.operands)
             instruction = _anchored(instruction, past_pc + 4) if has_symbol else instruction
@@ -119,6 +123,17 @@ def _stripped(block: Block) -> Iterator[Instruction]:
             instruction = _anchored(instruction, 0)
         if not _is_dropped(instruction):
             yield instruction
+
+
+def _by_offset(instruction: Instruction, frame: Frame) -> Instruction:
+    """Names each fixed stack object by its offset, which a pass does not change."""
+
+    def renamed(operand: Operand) -> Operand:
+        item = frame.objects.get(operand.value or 0) if operand.kind is Kind.FRAME_INDEX else None
+        return replace(operand, text=f"at {item.offset}") if item and item.index < 0 else operand
+
+    roles = {role: renamed(operand) for role, operand in instruction.roles.items()}
+    return replace(instruction, roles=roles, operands=tuple(map(renamed, instruction.operands)))
 
 
 def _anchored(instruction: Instruction, distance: int) -> Instruction:

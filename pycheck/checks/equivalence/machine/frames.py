@@ -15,6 +15,7 @@ from pycheck.isa.registers import Register
 from pycheck.program.model import FrameObject, Function, Kind
 
 _GAP = 4096
+_LOCAL_BLOCK = 1 << 20
 _REGISTER_SPILLS = ("V_ACCVGPR_READ_B32", "V_ACCVGPR_WRITE_B32", "V_ACCVGPR_MOV_B32", "COPY")
 
 
@@ -22,6 +23,8 @@ _REGISTER_SPILLS = ("V_ACCVGPR_READ_B32", "V_ACCVGPR_WRITE_B32", "V_ACCVGPR_MOV_
 class Layout:
     base: Term
     """The lane's scratch address at which the frame begins."""
+    incoming: Term
+    """The address from which the fixed objects, the incoming arguments, are counted."""
     addresses: dict[int, Term] = field(default_factory=dict)
     is_new: bool = False
     """Whether the second version laid the frame out."""
@@ -29,6 +32,12 @@ class Layout:
     """The spill slots whose contents the second version may keep anywhere."""
     compiler_bytes: list[range] = field(default_factory=list)
     """The offsets at which the second version keeps what it likes."""
+
+    def address_of(self, function: Function, index: int) -> Term | None:
+        """A fixed object is known by its offset, as `llc` renumbers those whenever it prints."""
+        if index < 0 and (item := function.frame.objects.get(index)):
+            return self.incoming + item.offset
+        return self.addresses.get(index)
 
     def slot_at(self, address: Term) -> Slot | None:
         if not self.compiler_bytes:
@@ -85,14 +94,22 @@ def has_frame_index(function: Function) -> bool:
 
 
 def open_layout(before: Function, after: Function) -> Layout:
-    objects = {**before.frame.objects, **after.frame.objects}
-    alignment = max([abi.STACK_ALIGNMENT, *(item.alignment for item in objects.values())])
-    layout = Layout(variable("the frame's address") & (1 << 16) - alignment)
-    end = max((int(item.properties.get("local-offset", 0)) for item in objects.values()), default=0)
-    for index, item in objects.items():
+    objects = {**before.frame.objects, **after.frame.objects}.values()
+    alignment = max([abi.STACK_ALIGNMENT, *(item.alignment for item in objects)])
+    base = variable("the frame's address") & (1 << 16) - alignment
+    layout, end = Layout(base, base), 0
+    for item in sorted(objects, key=lambda item: item.index):
+        if item.index < 0:
+            end = max(end, item.offset + item.size)
+            continue
+        # Objects that share a block already have their distances, and code may rely on them.
         offset = _round_up(end + _GAP, 2 * item.alignment) + item.alignment
-        end = offset + item.size
-        layout.addresses[index] = layout.base + int(item.properties.get("local-offset", offset))
+        if "local-offset" in item.properties:
+            layout.addresses[item.index] = (
+                base + _LOCAL_BLOCK + int(item.properties["local-offset"])
+            )
+        else:
+            layout.addresses[item.index], end = base + offset, offset + item.size
     return layout
 
 
@@ -102,13 +119,11 @@ def _round_up(number: int, step: int) -> int:
 
 def final_layout(before: Function, after: Function) -> Layout:
     incoming, base = _frame_base(after)
-    layout = Layout(base, is_new=True)
+    layout = Layout(base, incoming, is_new=True)
     may_use_registers = _count(after, _REGISTER_SPILLS) > _count(before, _REGISTER_SPILLS)
     for index, item in before.frame.objects.items():
         placed = after.frame.objects.get(index)
-        layout.addresses[index] = (
-            incoming + item.offset if index < 0 else base + (placed or item).offset
-        )
+        layout.addresses[index] = base + (placed or item).offset
         if item.type == "spill-slot" and (may_use_registers or not placed):
             layout.free_slots.add(index)
     layout.free_slots |= _scalar_slots(before)
@@ -127,7 +142,7 @@ def placed_objects(function: Function) -> list[FrameObject]:
     return [
         item
         for item in function.frame.objects.values()
-        if item.size and item.stack_id == "default" and (item.index >= 0 or item.offset >= 0)
+        if item.size and item.stack_id == "default" and item.index >= 0
     ]
 
 

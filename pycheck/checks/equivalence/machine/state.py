@@ -154,7 +154,7 @@ class Machine:
         return self.registers.read(register, active)
 
     def object_address(self, operand: Operand) -> Term:
-        address = self.version.layout.addresses.get(operand.value or 0)
+        address = self.version.layout.address_of(self.version.function, operand.value or 0)
         if address is None:
             raise UnsupportedError(f"{operand.text} is not in the frame")
         return address

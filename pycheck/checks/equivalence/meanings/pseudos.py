@@ -7,6 +7,7 @@ from pycheck.checks.equivalence.machine.registers import is_vector
 from pycheck.checks.equivalence.machine.state import Machine, UnsupportedError
 from pycheck.checks.equivalence.machine.version import INDEXING_BIT
 from pycheck.checks.equivalence.meanings import scalar
+from pycheck.checks.equivalence.meanings.integer import ARITHMETIC
 from pycheck.checks.equivalence.terms import (
     FALSE,
     TRUE,
@@ -159,8 +160,12 @@ def _get_pc(machine: Machine) -> None:
 
 def _relative_address(machine: Machine) -> None:
     roles = [role.name for role in machine.instruction.opcode.roles[1:]]
-    parts = [machine.source(role, 64 // len(roles)) for role in roles]
-    machine.write(_destination(machine), _program_counter() + concat(*parts))
+    pc, parts = _program_counter(), [machine.source(role, 64 // len(roles)) for role in roles]
+    if len(parts) == 1:
+        machine.write(_destination(machine), pc + parts[0])
+    else:
+        low, carry = scalar.carried(ARITHMETIC["ADD_U"], pc[:32], parts[0])
+        machine.write(_destination(machine), concat(low, pc[32:] + parts[1] + extend(carry, 32)))
 
 
 def _index_on(machine: Machine, index: Term, operands: int) -> None:

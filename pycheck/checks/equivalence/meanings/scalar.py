@@ -74,7 +74,7 @@ _OWN: dict[str, Operation] = {
 """Where one of these or of `LOGIC` writes SCC, it says whether the result is not zero."""
 
 
-def _carried(operation: Operation, *sources: Term) -> tuple[Term, Term]:
+def carried(operation: Operation, *sources: Term) -> tuple[Term, Term]:
     exact = operation(*(extend(source, 40) for source in sources))
     return operation(*(extend(source, 32) for source in sources)), ~equal(exact[32:], 0)
 
@@ -85,14 +85,14 @@ def _overflowed(operation: Operation, a: Term, b: Term) -> tuple[Term, Term]:
 
 
 def _shifted_sum(by: int) -> Callable[..., tuple[Term, Term]]:
-    return lambda scc, a, b: _carried(lambda a, b: (a << by) + b, a, b)
+    return lambda scc, a, b: carried(lambda a, b: (a << by) + b, a, b)
 
 
 _WITH_SCC: dict[str, Callable[..., tuple[Term, Term]]] = {
-    "S_ADD_U32": lambda scc, a, b: _carried(ARITHMETIC["ADD_U"], a, b),
-    "S_SUB_U32": lambda scc, a, b: _carried(ARITHMETIC["SUB_U"], a, b),
-    "S_ADDC_U32": lambda scc, a, b: _carried(ARITHMETIC["ADDC_U"], a, b, scc),
-    "S_SUBB_U32": lambda scc, a, b: _carried(ARITHMETIC["SUBB_U"], a, b, scc),
+    "S_ADD_U32": lambda scc, a, b: carried(ARITHMETIC["ADD_U"], a, b),
+    "S_SUB_U32": lambda scc, a, b: carried(ARITHMETIC["SUB_U"], a, b),
+    "S_ADDC_U32": lambda scc, a, b: carried(ARITHMETIC["ADDC_U"], a, b, scc),
+    "S_SUBB_U32": lambda scc, a, b: carried(ARITHMETIC["SUBB_U"], a, b, scc),
     "S_ADD_I32": lambda scc, a, b: _overflowed(ARITHMETIC["ADD_I"], a, b),
     "S_ADDK_I32": lambda scc, a, b: _overflowed(ARITHMETIC["ADD_I"], a, b),
     "S_SUB_I32": lambda scc, a, b: _overflowed(ARITHMETIC["SUB_I"], a, b),

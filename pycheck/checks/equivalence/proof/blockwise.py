@@ -16,6 +16,7 @@ from pycheck.checks.equivalence.proof.claims import claims_of
 from pycheck.checks.equivalence.proof.deciding import BRIEF_SECONDS, Decider
 from pycheck.checks.equivalence.proof.pair import Pair
 from pycheck.checks.equivalence.proof.paths import Explorer, Position, Run
+from pycheck.checks.equivalence.proof.structural import is_evident
 from pycheck.checks.equivalence.terms import FALSE, TRUE, Term, variable
 from pycheck.program.model import Block, Doubt
 
@@ -59,7 +60,8 @@ class BlockwiseProof:
         return not self._decider.proves(Claim(rules.EFFECT, "", TRUE, FALSE), run.facts)
 
     def _arrive(self, meeting: _Meeting, run: Run) -> None:
-        self._unify(run, self._pair.liveness.at_start[meeting[0]])
+        old, new = self._pair.liveness
+        self._unify(run, old.at_start[meeting[0]] & new.at_start[meeting[1]])
         arrived = (run.before.registers, run.after.registers)
         state = self._states.setdefault(meeting, arrived)
         key = (meeting[0].line, meeting[1].line, meeting[0].name, meeting[1].name)
@@ -77,7 +79,10 @@ class BlockwiseProof:
                 and live >> 2 * location & 3
             ):
                 claim = Claim(rules.REGISTER, "", old[location], new[location])
-                if self._decider.proves(claim, run.facts, BRIEF_SECONDS):
+                # Most of these are dead and do differ, which values show at once on any path.
+                if is_evident(run.facts, claim.before, claim.after) or self._decider.proves(
+                    claim, TRUE, BRIEF_SECONDS
+                ):
                     old[location] = new[location]
 
     def _widen(self, meeting: _Meeting, arrived: tuple[Registers, Registers]) -> bool:

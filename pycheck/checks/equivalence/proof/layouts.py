@@ -25,8 +25,7 @@ def layout_findings(before: Function, after: Function) -> list[Finding]:
 
 
 def _layout_faults(before: Function, after: Function) -> Iterator[str]:
-    placed = [item for item in frames.placed_objects(after) if item.index >= 0]
-    placed.sort(key=lambda item: item.offset)
+    placed = sorted(frames.placed_objects(after), key=lambda item: item.offset)
     for item in placed:
         name, original = f"%stack.{item.index}", before.frame.objects.get(item.index, item)
         if item.offset % original.alignment:

@@ -39,8 +39,8 @@ class Pair:
         return self.lowers_frame and bool(self.passes or frames.has_layout(self.after.function))
 
     @cached_property
-    def liveness(self) -> Liveness:
-        return Liveness(self.before.function)
+    def liveness(self) -> tuple[Liveness, Liveness]:
+        return Liveness(self.before.function), Liveness(self.after.function)
 
     @cached_property
     def traps(self) -> set[Block]:

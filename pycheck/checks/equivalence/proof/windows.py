@@ -87,7 +87,7 @@ def with_liveness(pair: Pair, windows: list[Window]) -> Iterator[tuple[Window, i
     for window in reversed(windows):
         code = pair.before.code[window.block]
         if window.block is not block:
-            block, live, position = window.block, pair.liveness.at_end(window.block), len(code)
+            block, live, position = window.block, pair.liveness[0].at_end(window.block), len(code)
         end = window.start + len(window.before)
         for instruction in reversed(code[end:position]):
             live = live_before(instruction, live)
