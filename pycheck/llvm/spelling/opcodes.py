@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from pycheck.isa.opcodes import opcode, operand_lists
 from pycheck.llvm.builds import Build
 from pycheck.llvm.spelling.draft import Draft, opcodes_in, probe_function, rewrite_instructions
-from pycheck.llvm.spelling.operands import Operands
+from pycheck.llvm.spelling.operands import Examples, Operands
 
 # Two spellings of one opcode, with `*` for the parts that they share.
 _RENAMINGS = (
@@ -72,7 +72,8 @@ def to_test(draft: Draft, output: str) -> str:
     def respell(name: str, rest: str) -> str:
         old = test_names.get(name, name)
         operands = Operands.read(name, rest)
-        restored = operands.like(examples.get(opcode(name).base, ())) if operands else None
+        own = examples.get(opcode(name).base)
+        restored = own.imitate(operands) if own and operands else operands
         if restored and restored != operands:
             rest = restored.text
         if old != name or restored != operands:
@@ -87,9 +88,9 @@ def _rewrite_varying(text: str, respell: Callable[[str, str], str]) -> str:
     return rewrite_instructions(text, "|".join(names), respell) if names else text
 
 
-def _examples(draft: Draft, names: Iterable[str]) -> dict[str, list[Operands]]:
+def _examples(draft: Draft, names: Iterable[str]) -> dict[str, Examples]:
     """How the test writes each operation in full: in its CHECK lines, or else in its input."""
-    examples: dict[str, list[Operands]] = {}
+    examples: dict[str, Examples] = {}
     pattern = re.compile(rf"(?<![\w%\[])({'|'.join(names)})( .*)")
     for text in (draft.written, draft.checks):
         found: dict[str, list[Operands]] = {}
@@ -97,7 +98,7 @@ def _examples(draft: Draft, names: Iterable[str]) -> dict[str, list[Operands]]:
             operands = Operands.read(name, rest)
             if operands and (operands.implicit or name == "SUBREG_TO_REG"):
                 found.setdefault(opcode(name).base, []).append(operands)
-        examples |= found
+        examples |= {base: Examples(written) for base, written in found.items()}
     return examples
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Self
 
 from pycheck.isa.opcodes import Role, opcode, operand_lists
@@ -68,12 +69,11 @@ class Operands:
         explicit = tuple((role, values.get(role.name, self._neutral(role)[0])) for role in roles)
         return replace(self, explicit=explicit)
 
-    def like(self, examples: Sequence["Operands"]) -> Self:
-        """In the form of the examples, after the one that has the most operands in common."""
-        if not examples or any(len(one.explicit) == len(self.explicit) for one in examples):
-            return self
-        model = max(examples, key=lambda one: len(set(one.explicit) & set(self.explicit)))
-        return self.with_count(len(model.explicit), model) or self
+    @property
+    def shared(self) -> tuple[str, ...]:
+        """The operands that are in every list of the opcode."""
+        lists = operand_lists(opcode(self.opcode))
+        return tuple(part for role, part in self.explicit if all(role in one for one in lists))
 
     def _neutral_values(self) -> dict[str, str]:
         """The immediates that say nothing, by role."""
@@ -86,6 +86,23 @@ class Operands:
         return ("0", "-1") if role.name == "op_sel_hi" else ("0",)
 
 
+class Examples:
+    """The ways in which a test writes one operation."""
+
+    def __init__(self, written: Sequence[Operands]) -> None:
+        self._first = written[0]
+        self._counts = {len(one.explicit) for one in written}
+        self._by_shared = {one.shared: one for one in written}
+
+    def imitate(self, operands: Operands) -> Operands:
+        """After the example that is the same instruction, if there is one."""
+        if len(operands.explicit) in self._counts:
+            return operands
+        model = self._by_shared.get(operands.shared, self._first)
+        return operands.with_count(len(model.explicit), model) or operands
+
+
+@cache
 def _input_roles(name: str, count: int) -> tuple[Role, ...] | None:
     lists = {
         tuple(role for role in roles if not role.is_def) for roles in operand_lists(opcode(name))
