@@ -36,10 +36,12 @@ by MIR's memory operands, and otherwise mostly warned about (`memory.py`).
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from heapq import heappop, heappush
 from typing import Any
 
 from pycheck.checks.waits import (
     boundaries,
+    gds,
     issuing,
     memory,
     modes,
@@ -67,6 +69,7 @@ _TOPICS: tuple[Topic, ...] = (
     replay.steps,
     registers.steps,
     boundaries.steps,
+    gds.steps,
     issuing.steps,
     memory.note_steps,
     boundaries.note_steps,
@@ -94,20 +97,23 @@ def analyse(walk: Walk, code: Code) -> Analysis:
         starts[root] = Pending(modes.initial_modes(walk.setup.policy))
     if roots:
         boundaries.enter(function, walk.setup, starts[roots[0]])
+    ranks = {block: rank for rank, block in enumerate(order)}
     stale = set(roots)
-    while stale:
-        for block in order:
-            if block not in stale:
+    agenda = sorted((0, ranks[root]) for root in roots)
+    while agenda:
+        sweep, rank = heappop(agenda)
+        block = order[rank]
+        stale.remove(block)
+        pending = analysis.ends[block] = starts[block].copy()
+        analysis.violations[block] = walk.run(code[block], pending)
+        for successor in block.successors:
+            if successor not in starts:
+                starts[successor] = pending.copy()
+            elif not starts[successor].absorb(pending):
                 continue
-            stale.remove(block)
-            pending = analysis.ends[block] = starts[block].copy()
-            analysis.violations[block] = walk.run(code[block], pending)
-            for successor in block.successors:
-                if successor not in starts:
-                    starts[successor] = pending.copy()
-                    stale.add(successor)
-                elif starts[successor].absorb(pending):
-                    stale.add(successor)
+            if successor not in stale:
+                stale.add(successor)
+                heappush(agenda, (sweep + (ranks[successor] <= rank), ranks[successor]))
     return analysis
 
 

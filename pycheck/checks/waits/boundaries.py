@@ -5,12 +5,12 @@ from functools import cache, partial
 
 from pycheck.base.results import Severity
 from pycheck.checks.waits import rules
-from pycheck.checks.waits.issuing import FLAT_SPACE, operation_of
+from pycheck.checks.waits.issuing import FLAT_SPACE
 from pycheck.checks.waits.memory import DMA_FILLS, is_coherent, note
 from pycheck.checks.waits.pending import Fact, Pending, youngest
-from pycheck.checks.waits.waiting import apply_wait, counts_of, is_wait
+from pycheck.checks.waits.waiting import apply_wait
 from pycheck.checks.waits.walk import LDS_FILLED, Setup, Step, Violation, Walk
-from pycheck.isa import counters, pipes
+from pycheck.isa import counters
 from pycheck.isa.counters import Access, Queue
 from pycheck.isa.opcodes import Opcode
 from pycheck.isa.registers import SGPR_COUNT, VECTOR_UNITS, numbered
@@ -96,8 +96,6 @@ def steps(opcode: Opcode, setup: Setup) -> Iterator[Step]:
         yield _check_deallocation if setup.target.generation >= 11 else _check_geometry_done
     elif opcode.base.startswith("S_DCACHE_WB"):
         yield _flush_scalar_cache
-    elif counters.is_ordered_gds(opcode):
-        yield _check_earlier_gds
 
 
 def note_steps(opcode: Opcode, setup: Setup) -> Iterator[Step]:
@@ -172,41 +170,3 @@ def _check_scalar_cache(walk: Walk, instruction: Instruction) -> None:
 
 def _is_scalar_store(instruction: Instruction) -> bool:
     return "ScalarStore" in instruction.opcode.traits
-
-
-def _check_earlier_gds(walk: Walk, instruction: Instruction) -> None:
-    (queue,) = operation_of(instruction, walk.setup).completion
-    (lds,) = counters.completion_queues(Access.LDS, walk.setup.target)
-    if queue in walk.pending.queues:
-        # LLVM counts LDS operations as if they stayed behind GDS ones here, though nowhere else.
-        severity = Severity.WARNING if lds in walk.pending.queues else None
-        walk.violations.append(Violation(rules.ORDERED_GDS, instruction, queue, severity=severity))
-
-
-def hasty_successors(block: Block, setup: Setup) -> Iterator[tuple[Block, Violation]]:
-    """The instructions that go on before an ordered GDS operation of this block is done."""
-    for index, instruction in enumerate(block.instructions):
-        if counters.is_ordered_gds(instruction.opcode):
-            (queue,) = operation_of(instruction, setup).completion
-            is_done = False
-            for place, later in _following(block, index + 1):
-                if is_wait(later.opcode, setup.target):
-                    is_done |= counts_of(later, setup.target).get(queue.counter) == 0
-                    continue
-                if not is_done:
-                    yield place, Violation(rules.ORDERED_GDS, later, queue)
-                elif is_end(later.opcode):
-                    # LLVM leaves the gap out after wave sync, which brings its own wait.
-                    severity = Severity.WARNING if "GWS" in instruction.opcode.traits else None
-                    rule = rules.ORDERED_GDS_END
-                    yield place, Violation(rule, later, queue, cause=instruction, severity=severity)
-                break
-
-
-def _following(block: Block | None, start: int) -> Iterator[tuple[Block, Instruction]]:
-    while block:
-        for index in range(start, len(block.instructions)):
-            instruction = block.instructions[index]
-            if pipes.is_issued(instruction.opcode):
-                yield block, instruction
-        block, start = block.fallthrough, 0

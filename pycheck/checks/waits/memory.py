@@ -18,11 +18,13 @@ from pycheck.isa.targets import Target
 from pycheck.program.model import Instruction, MemoryOperand
 
 # The bits of these four are places.
-DMA_FILLS = Fact(keeps_every_age=True)
-_ASYNC_FILLS = Fact(keeps_every_age=True)
+DMA_FILLS = Fact()
+_ASYNC_FILLS = Fact()
 _ASYNC_READS = Fact()
 _SCALAR_READS = Fact()
 _WRITES_BACK = Fact()
+# Few ages, since a loop that never waits is walked once for each.
+_IS_FILL = Fact(keeps_every_age=True, horizon=8)
 _IS_TENSOR = Fact(keeps_every_age=True, horizon=MAX_TENSOR_OPERATIONS)
 
 _LDS_ACCESSES = (Access.LDS, Access.FLAT_LOAD, Access.FLAT_STORE)
@@ -90,13 +92,16 @@ def _note_transfer(walk: Walk, instruction: Instruction) -> None:
     fact = _ASYNC_FILLS if is_async(instruction, walk.function.form) else DMA_FILLS
     if "STORE" in instruction.opcode.name:
         fact = _ASYNC_READS
+    else:
+        note(_IS_FILL, 1, walk, instruction)
     note(fact, place_bit(walk, lds_operand(instruction)), walk, instruction)
 
 
 def _note_arrivals(walk: Walk, instruction: Instruction) -> None:
     counts = counts_of(instruction, walk.setup.target)
-    for queue, ages in [*walk.pending.holding(DMA_FILLS), *walk.pending.holding(_ASYNC_FILLS)]:
-        if queue.counter in counts and any(ages[counts[queue.counter] :]):
+    for queue, ages in walk.pending.holding(_IS_FILL):
+        count = counts.get(queue.counter)
+        if count is not None and any(ages[min(count, _IS_FILL.horizon - 1) :]):
             walk.pending.modes |= LDS_FILLED
 
 

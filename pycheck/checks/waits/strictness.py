@@ -18,7 +18,7 @@ from pycheck.checks.waits.walk import Violation, Walk
 from pycheck.isa.counters import Queue
 from pycheck.program.model import Block, Instruction
 
-MAX_FOLLOWED = 2000
+MAX_FOLLOWED = 1000
 """A count whose operations outlive this many instructions is taken to be needed."""
 
 _UNNEEDED = WIDEST_COUNTER
