@@ -72,7 +72,7 @@ def run_pytest(
     arguments = [*_arguments(paths, settings), f"--pycheck-targets={chosen}", *flags]
     arguments += _worker_arguments(paths, settings, workers)
     said = io.StringIO()
-    with _Observer(settings) as observer, redirect_stdout(said), few_collections():
+    with redirect_stdout(said), few_collections(), _Observer(settings) as observer:
         status = pytest.main(arguments, plugins=[observer])
     if observer.was_interrupted:
         raise KeyboardInterrupt

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 from pycheck.base.errors import PycheckError
 from pycheck.llvm.process import ToolTimeoutError
@@ -48,7 +49,7 @@ class Execution:
             where = "set it under [tool.pycheck.substitutions]"
             return Fault(Trouble.SKIPPED, f"{line.unconfigured[0]} is not configured: {where}")
         outcome: Fault | Mismatches | None = None
-        for pipeline in line.pipelines:
+        for pipeline, following in zip_longest(line.pipelines, line.pipelines[1:]):
             if pipeline.joiner == ("&&" if outcome else "||"):
                 continue
             try:
@@ -56,7 +57,9 @@ class Execution:
             except PycheckError as error:
                 return _fault_from(error)
             if isinstance(outcome, Fault) and _ends_the_line(outcome):
-                return outcome
+                is_provided_for = following is not None and following.joiner == "||"
+                if not (is_provided_for and outcome.trouble is Trouble.CRASHED):
+                    return outcome
         if isinstance(outcome, Mismatches):
             trace.mismatches.merge(outcome)
             return None
@@ -139,7 +142,7 @@ def _is_mismatch(filecheck: Command, fault: Fault | None) -> bool:
 
 
 def _ends_the_line(fault: Fault | None) -> bool:
-    """Neither `||` nor a later command may hide these."""
+    """What a later command must not hide."""
     return fault is not None and fault.trouble in (
         Trouble.CRASHED,
         Trouble.CANNOT_RUN,

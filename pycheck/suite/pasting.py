@@ -15,7 +15,7 @@ def paste_command(
     for line in lines:
         for index, pipeline in enumerate(line.pipelines):
             commands = _up_to(pipeline, last)
-            joiner = f" {pipeline.joiner if index else '&&'} " if text else ""
+            joiner = f" {pipeline.joiner if index else ';'} " if text else ""
             text += joiner + " | ".join(str(ran.get(id(each), each)) for each in commands)
             if commands[-1] is last:
                 return _with_folder(text, scratch)

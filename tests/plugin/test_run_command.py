@@ -1,8 +1,11 @@
+import os
+import pty
 import signal
 import socket
 import subprocess
 import sys
 import time
+from select import select
 
 import psutil
 import pytest
@@ -96,3 +99,13 @@ def test_stopping_leaves_no_process(project, stop, status):
         assert process.wait(10) == status
     _, alive = psutil.wait_procs([sleeper], timeout=1)
     assert all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
+
+
+def test_a_terminal_gets_the_report_after_the_progress_bar(project):
+    project.write({"a.mir": PASSING})
+    screen, terminal = pty.openpty()
+    command = [sys.executable, "-m", "pycheck", "run", "a.mir", "--llvm=22"]
+    subprocess.run(command, cwd=project.root, env=project.env, stdout=terminal, stderr=terminal)
+    shown = b"".join(iter(lambda: select([screen], [], [], 0.2)[0] and os.read(screen, 4096), []))
+    os.close(screen), os.close(terminal)
+    assert b"1 pass" in shown

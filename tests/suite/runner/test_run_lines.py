@@ -211,3 +211,9 @@ def test_a_chosen_function_is_not_stopped_by_another(run):
 def test_a_line_that_needs_a_skipped_ones_output_is_skipped(run):
     text = f"# RUN: %other-tool %s -o %t.mir\n# RUN: {LLC} %t.mir -o - | FileCheck %s\n" + PASSING
     assert [result.verdict for result in run(text)] == ["skipped", "skipped", "pass"]
+
+
+@pytest.mark.parametrize(("joiner", "verdict"), [("||", "pass"), (";", "fail")])
+def test_only_an_or_provides_for_a_crash(run, crashing, joiner, verdict):
+    (result,) = run(f"# RUN: {LLC} %s -o - {joiner} true\n" + BODY, build=crashing)
+    assert result.verdict == verdict
