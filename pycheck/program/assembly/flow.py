@@ -13,7 +13,7 @@ from pycheck.program.assembly.blocks import (
     point_nowhere,
 )
 from pycheck.program.assembly.body import Body, Label
-from pycheck.program.assembly.jumps import is_indirect, trace_jumps
+from pycheck.program.assembly.jumps import OUTSIDE, is_indirect, trace_jumps
 from pycheck.program.assembly.layout import Piece
 from pycheck.program.building import link_blocks
 from pycheck.program.model import Block, Instruction
@@ -106,7 +106,7 @@ class _Flow:
         """A function's own name means a recursive call, which keeps the convention."""
         label = self.labels.find(name, instruction.line)
         is_own = self.piece.is_declared and name == self.piece.name
-        return label if label and not is_own else f"@{name.lstrip('@')}"
+        return label if label and not is_own else OUTSIDE + name.removeprefix(OUTSIDE)
 
     def _label_return_sites(self) -> None:
         for place in self.body.notable:
@@ -122,11 +122,13 @@ class _Flow:
         }
         returns_to = {call: names[label.place] for call, label in self.returns_to.items()}
         traced = trace_jumps(blocks, mentions, returns_to)
-        taken = {name for found in mentions.values() for name in found if name[0] != "@"}
+        taken = {
+            name for found in mentions.values() for name in found if not name.startswith(OUTSIDE)
+        }
         has_loose_label = bool(taken.difference(*traced.values()))
         for jump in self.jumps:
             targets = traced.get(jump, frozenset(mentions.get(jump, ())))
-            local = sorted(name for name in targets if not name.startswith("@"))
+            local = sorted(name for name in targets if not name.startswith(OUTSIDE))
             if local and len(local) == len(targets):
                 point_at(jump, local)
             elif local or (not targets and self._may_stay(jump, has_loose_label)):

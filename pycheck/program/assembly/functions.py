@@ -1,5 +1,6 @@
 """Turning the text of one function into the model."""
 
+import re
 from contextlib import suppress
 from functools import partial
 
@@ -13,6 +14,8 @@ from pycheck.program.assembly.layout import Piece
 from pycheck.program.assembly.statements import DATA
 from pycheck.program.model import Block, Doubt, Function, Instruction
 
+_COMPILER_EXPRESSION = re.compile(r"\w\.\w|\.L")
+"""Rests on labels or on the resources of callees, which are not worked out."""
 _RETURNS = ("S_SETPC_B64_return", "SI_TCRETURN")
 
 
@@ -63,13 +66,9 @@ def _looks_like_amdgpu(instruction: Instruction) -> bool:
 def _attributes(piece: Piece) -> dict[str, str]:
     """The kernel descriptor's fields, as decimal numbers wherever they can be worked out."""
     attributes = dict(piece.descriptor)
-    lookup = (
-        partial(piece.source.symbols.value, line=piece.line + piece.text.count("\n"))
-        if attributes
-        else None
-    )
-    for name, text in attributes.items():
-        if lookup and not text.isdigit() and "(" not in text[1:].partition(".")[0]:
+    for name, text in piece.descriptor.items():
+        if not text.isdigit() and not _COMPILER_EXPRESSION.search(text):
+            lookup = partial(piece.source.symbols.value, line=piece.line + piece.text.count("\n"))
             with suppress(ValueError):
                 value = evaluate(text.partition("//")[0].partition("/*")[0].strip(), lookup)
                 attributes[name] = text if value is None else str(value)

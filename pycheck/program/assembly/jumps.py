@@ -6,12 +6,19 @@ symbols alone, so a jump table or a function pointer is never taken for a known 
 """
 
 from collections.abc import Mapping, Sequence
+from heapq import heappop, heappush
 
 from pycheck.isa.registers import SCALAR_UNITS, unit_numbers
 from pycheck.program.model import Block, Instruction
 
 Addresses = dict[int, frozenset[str]]
 """By register unit."""
+
+OUTSIDE = "@"
+"""Starts the name of a symbol that is not a label of the function."""
+
+# Stale addresses would pile up in a scratch register at every join, and take quadratic time.
+_MAX_CHOICES = 32
 
 
 def is_indirect(instruction: Instruction) -> bool:
@@ -28,44 +35,43 @@ def trace_jumps(
     `mentions` holds the symbols in an instruction's operands, local ones by their block's name,
     and `returns_to` the block after each call.
     """
-    by_name = {block.name: block for block in blocks}
+    order = {block.name: place for place, block in enumerate(blocks)}
+    return_sites = frozenset(returns_to.values())
     found: dict[Instruction, frozenset[str]] = {}
-    states: dict[Block, Addresses] = {blocks[0]: {}}
-    pending = dict.fromkeys(blocks[:1])
+    states: dict[int, Addresses] = {0: {}}
+    pending, queued = [0], {0}
     while pending:
-        block = next(iter(pending))
-        del pending[block]
-        state = dict(states[block])
-        successors = block.successors
-        for instruction in block.instructions:
+        queued.remove(place := heappop(pending))
+        state = dict(states[place])
+        successors = [successor.name for successor in blocks[place].successors]
+        for instruction in blocks[place].instructions:
             if is_indirect(instruction) or instruction in returns_to:
-                targets = found[instruction] = _jump(instruction, state, mentions, returns_to)
-                if local := [by_name[name] for name in sorted(targets) if name in by_name]:
-                    successors = local
+                symbols, return_site = mentions.get(instruction, ()), returns_to.get(instruction)
+                found[instruction] = _jump(instruction, state, symbols, return_site)
+                successors = [name for name in found[instruction] if name in order] or successors
             elif instruction.defs & SCALAR_UNITS:
                 _compute(instruction, state, mentions.get(instruction, ()))
-        for successor in successors:
-            joined = _join(states.get(successor), state)
-            if joined != states.get(successor):
+        for successor in map(order.__getitem__, successors):
+            old = states.get(successor)
+            if old != state and old != (joined := _join(old, state, return_sites)):
                 states[successor] = joined
-                pending[successor] = None
+                if successor not in queued:
+                    queued.add(successor)
+                    heappush(pending, successor)
     return found
 
 
 def _jump(
-    instruction: Instruction,
-    state: Addresses,
-    mentions: Mapping[Instruction, Sequence[str]],
-    returns_to: Mapping[Instruction, str],
+    jump: Instruction, state: Addresses, symbols: Sequence[str], return_site: str | None
 ) -> frozenset[str]:
-    source = instruction.register("src0")
-    targets = frozenset(mentions.get(instruction, ()))
+    source, targets = jump.register("src0"), frozenset(symbols)
     if source and not targets:
         targets = state.get(source.first_unit, targets)
-    for unit in unit_numbers(instruction.units("sdst")):
+    # A call may use its address again; any other jump has spent it.
+    for unit in unit_numbers(jump.units("sdst" if "isCall" in jump.opcode.traits else "src0")):
         state.pop(unit, None)
-        if instruction in returns_to:
-            state[unit] = frozenset({returns_to[instruction]})
+        if return_site:
+            state[unit] = frozenset({return_site})
     return targets
 
 
@@ -76,7 +82,7 @@ def _compute(instruction: Instruction, state: Addresses, symbols: Sequence[str])
     value = frozenset(symbols).union(*known)
     # A load through the address of a GOT entry gives that symbol's address.
     is_known = ("SALU" in traits and "SOPK" not in traits) or (
-        "SMRD" in traits and all(name.startswith("@") for name in value) and bool(value)
+        "SMRD" in traits and bool(value) and all(name.startswith(OUTSIDE) for name in value)
     )
     for unit in unit_numbers(instruction.defs & SCALAR_UNITS):
         if is_known and len(known) == len(sources):
@@ -85,7 +91,10 @@ def _compute(instruction: Instruction, state: Addresses, symbols: Sequence[str])
             state.pop(unit, None)
 
 
-def _join(old: Addresses | None, new: Addresses) -> Addresses:
+def _join(old: Addresses | None, new: Addresses, return_sites: frozenset[str]) -> Addresses:
     if old is None:
         return new
-    return {unit: value | new[unit] for unit, value in old.items() if unit in new}
+    joined = ((unit, value | new[unit]) for unit, value in old.items() if unit in new)
+    return {
+        unit: value for unit, value in joined if len(value) <= _MAX_CHOICES or value <= return_sites
+    }

@@ -68,16 +68,14 @@ _DIRECTIVE = (
 )
 _LABEL = r'(?!\.L(?:BB|tmp|func_))(?P<label>[A-Za-z_.$][\w.$]*+|"[^"\n]*")[ \t]*:(?!:)'
 _IN_CODE = re.compile(rf"\n[ \t]*+(?:{_DIRECTIVE}|{_LABEL})")
-_BETWEEN = re.compile(rf"\n[ \t]*+(?!;|\.set )(?:{_DIRECTIVE}|{_LABEL}|(?P<code>[A-Za-z_\d]))")
+_BETWEEN = re.compile(rf"\n[ \t]*+(?!\.set |;)(?:{_DIRECTIVE}|{_LABEL}|(?P<code>[A-Za-z_\d]))")
 _IN_DATA = re.compile(rf"\n[ \t]*+(?=[.#])(?:{_DIRECTIVE})")
-_DESCRIPTOR_FIELD = re.compile(
-    r"\n\s*(?:\.(?i:amdhsa_)(\w+)[ \t]+|(\w+)[ \t]*=[ \t]*)([^\n;]*[^\s;])"
-)
+_DESCRIPTOR_FIELD = re.compile(r"\n[ \t]*+(?:\.(?i:amdhsa_))?+(\w++)[ \t=]++([^\n;]*[^\s;])")
 _COMMENT_OR_STRING = re.compile(r'"[^"\n]*"|(?:;|//|^[ \t]*#)[^\n]*|/\*.*?(\*/|\Z)', re.S | re.M)
 _OPEN_COMMENT = re.compile(r"/\*(?![^\n]{0,1000}?\*/)")
 _LOCAL_ALIAS = "$local"
 """Ends the second name that the compiler gives a function that cannot be preempted."""
-_ENTRY_NOTES = {"; Kernel info": True, "; Function info": False}
+_NOTES = re.compile(r"\n; (Kernel|Function) info.*+(?:\n;.*+)*+")
 
 
 def find_functions(text: str, file: str, target: Target | None) -> list[Piece]:
@@ -86,13 +84,13 @@ def find_functions(text: str, file: str, target: Target | None) -> list[Piece]:
 
 def named_target(text: str, file: str, given: Target | None) -> Target | None:
     """For a file that cannot be laid out yet. Its directives may stand under conditions."""
-    found = re.findall(r'^\s*\.amdgcn_target\s+"([^"\\]*)"', text, re.MULTILINE)
+    found = re.findall(r'^[ \t]*\.amdgcn_target\s+"([^"\\]*)"', text, re.MULTILINE)
     return choose_target([(found[0], 1)], None, file) if len(found) == 1 and not given else given
 
 
 def blank_long_comments(text: str, file: str) -> str:
     """Empties the `/* */` comments that span lines, so that each line can be read alone."""
-    if "/*" not in text or not _OPEN_COMMENT.search(text):
+    if "*" not in text or not _OPEN_COMMENT.search(text):
         return text
 
     def blank(match: re.Match[str]) -> str:
@@ -162,9 +160,7 @@ class _Layout:
                 self.pushed.append(self.sections)
             self.sections = [self.sections[1], directive == "text" or _holds_code(rest)]
             if name == ".AMDGPU.csdata":
-                for note, is_entry in _ENTRY_NOTES.items():
-                    if self.text.startswith(note, end + 1):
-                        self.entries[self.sized] = is_entry
+                return self._compiler_notes(end)
         elif directive == "size":
             if self.sections[1] and not name.endswith(_LOCAL_ALIAS):
                 self.spans[-1].closes.append(name)
@@ -178,6 +174,12 @@ class _Layout:
         else:
             return self._rare_directive(directive, name, found)
         return end
+
+    def _compiler_notes(self, start: int) -> int:
+        notes = _NOTES.match(self.text, start)
+        if notes:
+            self.entries[self.sized] = notes[1] == "Kernel"
+        return notes.end() if notes else start
 
     def _rare_directive(self, directive: str, name: str, found: re.Match[str]) -> int:
         if directive == "previous":
@@ -210,7 +212,7 @@ class _Layout:
             name = next((span.label for span in reversed(self.spans) if span.label), "")
         if "metadata" not in directive:
             fields = _DESCRIPTOR_FIELD.findall(self.text, found.end(), end)
-            self.descriptors[name] = {(new or old).lower(): value for new, old, value in fields}
+            self.descriptors[name] = {key.lower(): value for key, value in fields}
             self.entries[name] = True
         elif (
             not self.target_ids and (key := self.text.find("amdhsa.target:", found.end(), end)) > 0

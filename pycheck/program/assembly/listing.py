@@ -11,6 +11,7 @@ from itertools import accumulate
 from pycheck.isa.targets import Target
 from pycheck.program.assembly.expressions import signed
 from pycheck.program.assembly.functions import read_piece
+from pycheck.program.assembly.jumps import OUTSIDE
 from pycheck.program.assembly.layout import Piece, find_functions
 from pycheck.program.assembly.statements import TARGETS_COMMENT
 from pycheck.program.model import Function
@@ -52,7 +53,8 @@ class _Section:
 
 
 def is_listing(text: str) -> bool:
-    return _LISTING.search(text, 0, _LISTING_HEAD) is not None
+    head = text[:_LISTING_HEAD]
+    return (">:" in head or "elf64" in head) and _LISTING.search(head) is not None
 
 
 def find_listed_functions(text: str, file: str, target: Target | None) -> list[Piece]:
@@ -184,9 +186,9 @@ def _write(rows: list[_Row], output: list[str], entries: set[int], section: rang
             labelled.add(by_address[target].index)
             name = f".L{target:x}"
         elif target is not None and not is_branch and (target in entries or target not in section):
-            name = "@elsewhere"
+            name = f"{OUTSIDE}elsewhere"
         else:
-            name = row.relocation and f"@{row.relocation}"
+            name = row.relocation and OUTSIDE + row.relocation
         if name.startswith(".") and is_branch:
             code = f"{code.split()[0]} {name}"
         elif name:

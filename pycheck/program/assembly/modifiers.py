@@ -171,7 +171,7 @@ def read_symbolic(text: str, target: Target, lookup: Lookup) -> int | None:
 
 def _structured(text: str, target: Target, lookup: Lookup) -> int | None:
     """`{id: 1, offset: 4, size: 2}` for a hardware register, or the events of `s_wait_event`."""
-    fields = dict(re.findall(r"(\w+)\s*:([^,]*)", text))
+    fields = dict(re.findall(r"\b(\w++)\s*:([^,]*)", text))
     if "id" in fields:
         arguments = (fields["id"], fields.get("offset", "0"), fields.get("size", "32"))
         return read_symbolic(f"hwreg({','.join(arguments)})", target, lookup)
@@ -180,7 +180,7 @@ def _structured(text: str, target: Target, lookup: Lookup) -> int | None:
     return sum(constant(value, lookup) << _EVENTS[name] for name, value in fields.items())
 
 
-_FIELD = re.compile(r"(\w+)\s*\(((?:[^()]|\([^()]*\))*)\)\s*[&|,]?\s*")
+_FIELD = re.compile(r"\b(\w++)\s*\(((?:[^()]|\([^()]*\))*)\)\s*[&|,]?\s*")
 _DELAYS = _numbered(
     """NO_DEP VALU_DEP_1 VALU_DEP_2 VALU_DEP_3 VALU_DEP_4 TRANS32_DEP_1 TRANS32_DEP_2
     TRANS32_DEP_3 FMA_ACCUM_CYCLE_1 SALU_CYCLE_1 SALU_CYCLE_2 SALU_CYCLE_3"""

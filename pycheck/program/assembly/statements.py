@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from textwrap import shorten
 
 from pycheck.isa.opcodes import Opcode, opcode
 from pycheck.isa.registers import EXEC, numbered
@@ -40,7 +41,7 @@ TARGETS_COMMENT = "pycheck-targets:"
 DATA = "data"
 """The name of the unknown opcode that stands for raw data in code."""
 
-_MAX_LINES = 1 << 16
+_MAX_LINES, _MAX_MESSAGE = 1 << 16, 200
 _COMMENTS = re.compile(r"/\*.*?\*/|(?:;|//).*")
 _LABEL = re.compile(rf'\s*({NAME}|\d+|"[^"]*")\s*:(?!:)')
 _MNEMONIC = re.compile(r"[A-Za-z_][\w.]*(?:\s|$)", re.ASCII)
@@ -115,9 +116,10 @@ class LineReader:
             if not _MNEMONIC.match(code):
                 raise ValueError(f"this is not AMDGPU assembly: {code[:60]!r}") from error
             mnemonic = code.split()[0][:60]
+            problem = shorten(f"{mnemonic}: {error}", _MAX_MESSAGE)
             if isinstance(error, ValueError) and self.target.is_supported:
-                raise ValueError(f"{mnemonic}: {error}") from error
-            return _unread(mnemonic, text, labels, f"{mnemonic}: {error}")
+                raise ValueError(problem) from error
+            return _unread(mnemonic, text, labels, problem)
         is_notable, saves_exec = _nature(parts[0])
         other_size = wave_size if wave_size != self.target.wave_size else 0
         hints_wave64 = self.target.wave_size == 32 and (saves_exec or parts[3] & _EXEC == _EXEC)

@@ -118,8 +118,11 @@ def _register(text: str, lookup: Lookup) -> Register | None:
         first, _, last = match[3].partition(":")
         start = constant(first, lookup)
         return numbered(prefix, start, constant(last, lookup) - start + 1 if last else 1, half)
-    if text.startswith("[") and text.endswith("]") and not text.startswith("[["):
-        return _joined([_register(item, lookup) for item in split_words(text[1:-1])], text)
+    if text.startswith("[") and text.endswith("]"):
+        items = split_words(text[1:-1])
+        return _joined(
+            [None if item[0] == "[" else _register(item, lookup) for item in items], text
+        )
     return _ALIASES.get(text.lower())
 
 

@@ -58,6 +58,13 @@ def test_a_jump_that_cannot_be_followed_is_a_doubt(functions, jump):
     assert "target" in doubt.message
 
 
+def test_many_long_branches_may_share_their_registers(function):
+    jumps = (f"{GET_ADDRESS.format(f'L{n // 7}')}s_setpc_b64 s[0:1]\n" for n in range(500))
+    text = "".join(f"L{n}: s_cbranch_scc0 L{n + 1}\n{jump}" for n, jump in enumerate(jumps))
+    code = function(f"{text}L500: s_endpgm")
+    assert (edges(code)["L499+1"], code.doubts) == (["L71"], [])
+
+
 def test_a_subroutine_is_followed_there_and_back(function):
     code = function(
         f"k:\n{GET_ADDRESS.format('sub')}s_swappc_b64 s[4:5], s[0:1]\n"

@@ -140,6 +140,7 @@ def test_one_file_s_symbols_do_not_leak_into_the_next(function):
         ("v_mov_b32 v0, (1", "brackets"),
         ("v_mov_b32 v0, 1/0", "division by zero"),
         (f"v_mov_b32 v0, {'(' * 99}1{')' * 99}", "nested more than"),
+        ("v_mov_b32 v0, [v0, [v1, [v2]]]", "consecutive registers"),
         ("s_waitcnt lgkmcnt(16)", "cannot wait for lgkmcnt"),
         ("s_wait_loadcnt 0", "gfx942 has no such instruction"),
         ("<html>", "not AMDGPU assembly"),
