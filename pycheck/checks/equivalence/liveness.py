@@ -4,10 +4,10 @@ The answer errs towards live. A vector write leaves the inactive lanes as they w
 no register's life, and a call or a return may read anything.
 """
 
+from pycheck.checks.equivalence.machine.registers import PHYSICAL_UNITS
 from pycheck.isa.registers import NAMED, SCALAR_UNITS, SCC
 from pycheck.program.model import Block, Function, Instruction
 
-_EVERYTHING = -1
 _KILLED_BY_A_WRITE = SCALAR_UNITS | SCC.units
 _FLAG_SOURCES = sum(NAMED[name].units for name in ("src_scc", "src_vccz", "src_execz"))
 _READ_ANYTHING = ("MOVREL", "GPR_IDX", "S_SWAPPC", "S_CALL")
@@ -18,7 +18,7 @@ def live_before(instruction: Instruction, live: int) -> int:
     if code.base.startswith("S_ENDPGM"):
         return instruction.uses
     if code.traits & {"isCall", "isReturn"} or any(word in code.base for word in _READ_ANYTHING):
-        return _EVERYTHING
+        return PHYSICAL_UNITS | live | instruction.uses
     killed = 0 if code.base.startswith(("S_CMOV", "KILL")) else instruction.defs
     return live & ~(killed & _KILLED_BY_A_WRITE) | instruction.uses | _aliases(instruction)
 
@@ -42,7 +42,7 @@ class Liveness:
                 pending |= dict.fromkeys(block.predecessors)
 
     def at_end(self, block: Block) -> int:
-        live = _EVERYTHING if runs_off(block) else 0
+        live = PHYSICAL_UNITS if runs_off(block) else 0
         for successor in block.successors:
             live |= self.at_start[successor]
         return live

@@ -34,3 +34,9 @@ def judge_assembly(before, after, mcpu="gfx942", mattr="", passes=()):
     first, second = assembly(before, mcpu, mattr), assembly(after, mcpu, mattr)
     assert not first.doubts + second.doubts
     return check_equivalence(first, second, passes)
+
+
+def outcome(judgement):
+    """The verdict, or for a failure the last word of the rule's name."""
+    rules = [finding.rule.removeprefix("equivalence-") for finding in judgement.findings]
+    return rules[0] if rules else judgement.verdict.value

@@ -5,7 +5,9 @@ from functools import cache
 from typing import NamedTuple
 
 from pycheck.checks.equivalence.terms import TRUE, Term, assume, concat, ite, replace
-from pycheck.isa.registers import File, Register, describe, span, unit_numbers
+from pycheck.isa.registers import FIRST_VIRTUAL, File, Register, describe, span, unit_numbers
+
+PHYSICAL_UNITS = span(0, 2 * FIRST_VIRTUAL)
 
 
 class Slot(NamedTuple):

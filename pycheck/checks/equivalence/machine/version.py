@@ -98,6 +98,10 @@ class Version:
         return is_vector(register) if register else location >= FIRST_VGPR
 
     @cached_property
+    def size(self) -> int:
+        return sum(len(instructions) + 1 for instructions in self.code.values())
+
+    @cached_property
     def written(self) -> int:
         units = 0
         for instruction in self.function.instructions():

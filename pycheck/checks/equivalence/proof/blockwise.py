@@ -28,7 +28,7 @@ _Meeting = tuple[Block, Block]
 
 class BlockwiseProof:
     def __init__(self, pair: Pair, stops: Collection[Block], decider: Decider) -> None:
-        size = sum(len(code) + 1 for code in pair.after.code.values())
+        size = pair.before.size + pair.after.size
         self._pair, self._decider = pair, decider
         self._explorer = Explorer(pair, stops, _SPARE_STEPS + _STEPS_PER_INSTRUCTION * size)
         self._states: dict[_Meeting, tuple[Registers, Registers]] = {}

@@ -5,7 +5,12 @@ from dataclasses import replace
 
 from pycheck.checks.equivalence import rules
 from pycheck.checks.equivalence.machine import abi, frames
-from pycheck.checks.equivalence.machine.registers import Registers, dword_name, dwords_in
+from pycheck.checks.equivalence.machine.registers import (
+    PHYSICAL_UNITS,
+    Registers,
+    dword_name,
+    dwords_in,
+)
 from pycheck.checks.equivalence.machine.state import Event, UnsupportedError
 from pycheck.checks.equivalence.machine.version import Version
 from pycheck.checks.equivalence.proof.claim import Claim
@@ -14,15 +19,12 @@ from pycheck.checks.equivalence.proof.paths import CODE_END, PROGRAM_END, RETURN
 from pycheck.checks.equivalence.terms import FALSE, TRUE, Term, below, ite, lane_bit
 from pycheck.isa.registers import (
     EXEC,
-    FIRST_VIRTUAL,
     SCC,
     VECTOR_UNITS,
-    span,
 )
 from pycheck.program.mir.registers import physical_register
 from pycheck.program.model import Instruction, Operand
 
-_PHYSICAL = span(0, 2 * FIRST_VIRTUAL)
 _ARGUMENTS = abi.VECTOR_ARGUMENTS.units | abi.SCALAR_ARGUMENTS.units
 
 
@@ -86,7 +88,7 @@ def _observed_units(pair: Pair, event: Event) -> int:
         units &= ~descriptor.units
     if temporary := abi.information(after.function).get("vgprForAGPRCopy"):
         units &= ~physical_register(temporary.removeprefix("$")).units
-    return units & _PHYSICAL
+    return units & PHYSICAL_UNITS
 
 
 class _View:
@@ -165,7 +167,7 @@ class _View:
         pointer = frames.stack_pointer_of(function)
         end = self.pair.after.layout.base + function.frame.stack_size
         scale = abi.stack_scale(function.target)
-        value = self.new.read(pointer)
+        value = self.pair.before.initial(pointer.dwords.start)
         is_wrong = below(value, end * scale) if function.frame.stack_size else FALSE
         what = f"at a call, {pointer} points into the frame"
         return replace(

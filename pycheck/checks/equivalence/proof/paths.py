@@ -108,7 +108,7 @@ class Explorer:
     ) -> tuple[Machine, Block | None]:
         machine = Machine(version, start.registers.copy(), place, self._facts)
         turns: Counter[Block] = Counter()
-        limit = self.steps_left - _MAX_PATH_STEPS - sum(map(len, version.code.values()))
+        limit = self.steps_left - _MAX_PATH_STEPS - version.size
         block: Block | None = start.block
         while block:
             route.append(block.label)

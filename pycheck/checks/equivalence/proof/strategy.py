@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
+from pycheck.base.results import Finding, Severity
 from pycheck.checks.equivalence import rules
 from pycheck.checks.equivalence.machine import abi, frames
 from pycheck.checks.equivalence.machine.state import UnsupportedError
@@ -57,8 +58,14 @@ class Prover:
             return Judgement() if is_untouched else self.judge_whole()
         if windows == []:
             return Judgement()
-        if windows and self._passes and PADDING_PASSES.issuperset(self._passes):
-            return self._judge_insertions(windows)
+        if self._passes and PADDING_PASSES.issuperset(self._passes):
+            if windows:
+                return self._judge_insertions(windows)
+            if _branches(before) != _branches(after):
+                message = "the branches are not those of the input"
+                return Judgement(
+                    [Finding(rules.INSERTION.name, Severity.ERROR, after.line, message)]
+                )
         if windows and self._size > _SMALL_FUNCTION and self._windows_suffice(windows):
             return Judgement()
         return self.judge_whole()
@@ -149,6 +156,11 @@ class Prover:
                 reason = "" if isinstance(outcome, Witness) else f": {outcome.reason}"
                 doubts.append(Doubt(claim.line, f"cannot prove that {claim.summary}{reason}"))
         return Judgement(doubts=doubts[:1])
+
+
+def _branches(function: Function) -> list[str]:
+    opcodes = (instruction.opcode for instruction in function.instructions())
+    return [code.base for code in opcodes if "isBranch" in code.traits]
 
 
 def _needs_a_prologue(function: Function) -> bool:
