@@ -132,6 +132,14 @@ def test_check_lines_rewritten_to_hide_a_fault_are_called_out_and_judged(repo, p
     assert "fail: wmma-" in done.output
 
 
+def test_rewritten_check_lines_prove_a_fix_if_the_checkers_agree(repo, pinned):
+    repo.git("tag", "-f", "base", repo.commit({ADDED: BROKEN_IN_24}))
+    repo.commit(using(pinned(24)) | {ADDED: FIXED_IN_24})
+    done = gate_commits(repo)
+    assert done.exit_code == 0, done.output
+    assert "CHECK lines rewritten" in done.output
+
+
 def test_functions_added_to_an_old_test_are_the_fix_and_removed_ones_go_unchecked(repo, pinned):
     repo.git("tag", "-f", "base", repo.commit({ADDED: ALWAYS_PASSES}))
     new = wmma_test(["CHECK: V_NOP"], name="g")

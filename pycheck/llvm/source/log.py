@@ -20,7 +20,8 @@ Command = Sequence[str | Path]
 
 _ERROR = re.compile(r"\berror\b:|CMake Error|undefined reference")
 _MACHINE_FAULT = re.compile(
-    r"No space left on device|Disk quota exceeded|Cannot allocate memory|out of memory|\bKilled\b"
+    r"No space left on device|Disk quota exceeded|Cannot allocate memory|: out of memory"
+    r"|(^|: )Killed( signal|$)"
 )
 _NINJA_STATUS = re.compile(r"\[(\d+)/(\d+)\] ")
 _SECONDS_BETWEEN_NOTES = 60

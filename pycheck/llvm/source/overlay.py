@@ -18,7 +18,7 @@ from pycheck.llvm.source.toolchain import Toolchain
 
 _DRIVER_TEMPLATE = "llvm/cmake/modules/llvm-driver-template.cpp.in"
 _LINKS_BACK_END = re.compile(r"AllTargets|TARGETS_TO_BUILD|AMDGPU|\ball\b")
-_FILE_NAME = re.compile(r"[\w+-]+\.\w+(?=[\">])")
+_FILE_NAME = re.compile(r"[\w+.-]+(?=[\">])")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Pins that are built from source: a commit, a source tree or another pin, with any patches."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar, Literal
 
@@ -42,17 +43,21 @@ class SourcePin(Pin, frozen=True, kw_only=True):
             raise ValueError("'repository' and 'commit' go together")
 
     def install(self, config: Config) -> Installation:
-        builder = Builder(config, tools_for(config.root / suite for suite in config.suites))
-        self.configure(builder)
+        tools = tools_for(config.root / suite for suite in config.suites)
+        builder = self.configured(Builder(config, tools))
         build = builder.build(self.snapshot(builder), self.name)
         return Installation(build.bin, build.locked, build.origin)
 
-    def configure(self, builder: Builder) -> None:
-        """Has the builder work as this pin asks."""
-        builder.tools = tuple(sorted({*builder.tools, *self.tools}))
-        builder.full |= self.full
-        builder.command = builder.command or self.command
-        builder.optimization, builder.cmake_options = self.optimization, self.cmake_options
+    def configured(self, builder: Builder) -> Builder:
+        """A builder like that one, which also works as this pin asks."""
+        return replace(
+            builder,
+            tools=tuple(sorted({*builder.tools, *self.tools})),
+            full=builder.full or self.full,
+            command=builder.command or self.command,
+            optimization=self.optimization,
+            cmake_options=self.cmake_options,
+        )
 
     def snapshot(self, builder: Builder, users: tuple[Path, ...] = ()) -> Snapshot:
         """Its source, patched. `users` are the pins that build on it."""

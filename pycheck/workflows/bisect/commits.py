@@ -121,13 +121,13 @@ class CommitBisection:
                     "the test gives the same verdict at both ends of git's bisection"
                 )
             return hunt.behaviour(hunt.step(head)), hunt.verdict_at(head)
-        step = hunt.step(head)
-        rules = {rule for result in step.results for rule in broken_rules(result)}
-        fails = self.question.rule in rules if self.question.rule else bool(rules)
-        if not fails and not (
-            step.results and all(is_clean(r, self.question.rule) for r in step.results)
-        ):
-            return Behaviour.UNKNOWN, str(step)
-        return Behaviour.NEW if fails != (self.question.change == "fix") else Behaviour.OLD, str(
-            step
-        )
+        return self._by_itself(hunt.step(head)), str(hunt.step(head))
+
+    def _by_itself(self, step: Step) -> Behaviour:
+        """With no ends to compare it with, any failure counts, or any of the rule asked for."""
+        rule = self.question.rule
+        broken = {name for result in step.results for name in broken_rules(result)}
+        fails = rule in broken if rule else bool(broken)
+        if not fails and not (step.ran and all(is_clean(one, rule) for one in step.results)):
+            return Behaviour.UNKNOWN
+        return Behaviour.OLD if fails == (self.question.change == "fix") else Behaviour.NEW

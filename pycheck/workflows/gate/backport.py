@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from pycheck.base.errors import PycheckError
-from pycheck.base.files import read_text, write_atomically
+from pycheck.base.files import read_text
 from pycheck.llvm.builds import Build, find_build, resolve_builds
-from pycheck.llvm.fingerprints import digest, file_digest
+from pycheck.llvm.fingerprints import file_digest
 from pycheck.llvm.source.builder import Builder
 from pycheck.llvm.source.git import Repository
 from pycheck.llvm.source.history import History
@@ -24,27 +24,29 @@ from pycheck.llvm.source.patches import (
     read_patches,
 )
 from pycheck.llvm.source.provider import SourcePin, pin_snapshot
-from pycheck.llvm.source.snapshot import TESTS, Snapshot, find_root
-from pycheck.llvm.source.store import keep
-
-_DIRECTIVE = re.compile(r"[-+]\s*(#|;|//)+\s*[A-Z][\w-]*(\(.*\)|\{\w+\})?:")
-_FOR_AMDGPU = re.compile(r"RUN:.*(amdgcn|amdgpu|gfx\d)")
-
-
-@dataclass(frozen=True)
-class PatchedTest:
-    name: str
-    """Its path in LLVM's tree."""
-    before: Path | None
-    after: Path | None
-    rewritten: tuple[str, ...]
+from pycheck.llvm.source.snapshot import Snapshot, find_root
+from pycheck.workflows.gate.patched_tests import PatchedTest, patched_tests
 
 
 @dataclass(frozen=True)
 class _Side:
     name: str
+    builder: Builder
     ready: Build | None = None
     source: Snapshot | None = None
+
+    def build(self) -> Build:
+        """A ready build without assertions gives way if its source is built in full anyway."""
+        builder, ready = self.builder, self.ready
+        if ready and (
+            ready.assertions or not self.source or not builder.full or builder.own_command
+        ):
+            return ready
+        assert self.source
+        try:
+            return builder.build(self.source, self.name)
+        except BuildError as error:
+            raise PycheckError(f"{self.name} {error}") from None
 
 
 @dataclass
@@ -80,7 +82,8 @@ class Backport:
             patches = [range_patch(self._history, self._span)]
         elif not (patches := read_patches(self.patches)):
             return None
-        source = self._base.source or self._source_of_base()
+        source = self._source_of(self._base.ready) if self._base.ready else self._base.source
+        assert source
         try:
             patched = apply_patches(source, patches)
         except Conflict as conflict:
@@ -103,74 +106,48 @@ class Backport:
 
     @cached_property
     def tests(self) -> list[PatchedTest]:
-        """The AMDGPU tests that the patches add, change or remove, written out in both forms."""
-        if not (patched := self.patched):
-            return []
-        texts = {
-            name: (patched.before.read(name), patched.after.read(name))
-            for name in patched.changes(TESTS)
-        }
-
-        def write(folder: Path) -> None:
-            for name, versions in texts.items():
-                for side, text in zip(("before", "after"), versions, strict=True):
-                    if text is not None:
-                        write_atomically(folder / side / name, text)
-
-        folder, tests = keep("tests", digest(texts), write), []
-        for name, (old, new) in texts.items():
-            if not _FOR_AMDGPU.search(f"{old}\n{new}"):
-                self.notes.append(f"Not an AMDGPU test, so not run: {name}")
-                continue
-            lines = tuple(filter(_DIRECTIVE.match, patched.diff(name)))
-            rewritten = lines if any(line.startswith("-") for line in lines) else ()
-            before = None if old is None else folder / "before" / name
-            after = None if new is None else folder / "after" / name
-            tests.append(PatchedTest(name, before, after, rewritten))
+        tests, others = patched_tests(self.patched) if self.patched else ([], [])
+        self.notes += [f"Not an AMDGPU test, so not run: {name}" for name in others]
         return tests
 
     def builds(self, tools: Sequence[str]) -> tuple[Build, Build]:
-        base, builder = self._base, self.builder
-        if self.patched:
-            change = self._span or " + ".join(patch.name for patch in self.patches)
-            base = _Side(base.name, base.ready, self.patched.before)
-            candidate = _Side(f"{base.name} + {change}", source=self.patched.after)
-        else:
-            candidate = self._side(self.candidate or "")
-        sides = (base, candidate)
-        builder.tools = tuple(sorted({*builder.tools, *tools}))
-        if any(side.ready and side.ready.assertions for side in sides):
-            builder.full = True
-        builder.match(*(side.source for side in sides if side.source and not side.ready))
-        built = self._build(base), self._build(candidate)
-        self.notes += [f"{name}: {how}" for name, how in builder.notes.items()]
-        return built
+        sides = self._sides()
+        sources = [side.source for side in sides if side.source and not side.ready]
+        full = any(side.builder.full or (side.ready and side.ready.assertions) for side in sides)
+        for builder in (side.builder for side in sides):
+            builder.tools, builder.full = (
+                tuple(sorted({*builder.tools, *tools})),
+                builder.full or full,
+            )
+            builder.match(*sources)
+        base, candidate = (side.build() for side in sides)
+        self.notes += [f"{name}: {how}" for name, how in self.builder.notes.items()]
+        if base.assertions != candidate.assertions:
+            self.notes.append("Only one build has assertions, which alone can change a verdict.")
+        return base, candidate
 
-    def _build(self, side: _Side) -> Build:
-        """Where the other side has assertions, one with its source at hand is made to have them."""
-        is_alike = not self.builder.full or self.builder.own_command
-        if side.ready and (is_alike or side.ready.assertions or not side.source):
-            return side.ready
-        assert side.source
-        try:
-            return self.builder.build(side.source, side.name)
-        except BuildError as error:
-            raise PycheckError(f"{side.name} {error}") from None
+    def _sides(self) -> tuple[_Side, _Side]:
+        base = self._base
+        if not self.patched:
+            return base, self._side(self.candidate or "")
+        change = self._span or " + ".join(patch.name for patch in self.patches)
+        candidate = _Side(f"{base.name} + {change}", base.builder, source=self.patched.after)
+        return replace(base, source=self.patched.before), candidate
 
     def _side(self, spec: str) -> _Side:
-        config = self.builder.config
+        builder = self.builder
         try:
-            place = find_build(spec, Path(), config)
+            place = find_build(spec, Path(), builder.config)
         except PycheckError:
             if Path(spec).is_dir() and find_root(Path(spec)):
-                return _Side(spec, source=self.builder.snapshot_of(Path(spec)))
+                return _Side(spec, builder, source=builder.snapshot_of(Path(spec)))
             if not self._is_commit(spec):
                 raise
-            return _Side(spec, source=self._history.snapshot(spec))
+            return _Side(spec, builder, source=self._history.snapshot(spec))
         if isinstance(place, SourcePin):
-            place.configure(self.builder)
-            return _Side(spec, source=place.snapshot(self.builder))
-        return _Side(spec, ready=resolve_builds([spec], config)[0])
+            builder = place.configured(builder)
+            return _Side(spec, builder, source=place.snapshot(builder))
+        return _Side(spec, builder, ready=resolve_builds([spec], builder.config)[0])
 
     def _is_commit(self, spec: str) -> bool:
         if self.repository:
@@ -179,22 +156,25 @@ class Backport:
             return bool(self._history.snapshot(spec))
         return False
 
-    def _source_of_base(self) -> Snapshot:
-        if self.source:
-            return self.builder.snapshot_of(self.source)
+    def _source_of(self, base: Build) -> Snapshot:
         place = find_build(self.base, Path(), self.builder.config)
-        found = None if isinstance(place, Path) else pin_snapshot(place, self.builder)
-        if found := found or self._source_of_tools():
-            return found
-        raise PycheckError(
-            f"patches need the source of the base, and '{self.base}' comes without it: give"
-            " --source FOLDER, or name a commit or a source tree as the base"
-        )
+        if self.source:
+            found: Snapshot | None = self.builder.snapshot_of(self.source)
+        else:
+            found = None if isinstance(place, Path) else pin_snapshot(place, self.builder)
+        if not (found := found or self._source_of_tools(base)):
+            raise PycheckError(
+                f"patches need the source of the base, and '{self.base}' comes without it: give"
+                " --source FOLDER, or name a commit or a source tree as the base"
+            )
+        if found.version not in (None, base.version.base_version):
+            raise PycheckError(
+                f"'{self.base}' is LLVM {base.version}, but its source is {found.version}"
+            )
+        return found
 
-    def _source_of_tools(self) -> Snapshot | None:
+    def _source_of_tools(self, build: Build) -> Snapshot | None:
         """A CMake build folder names its source; a distribution's build may be that of a pin."""
-        build = self._base.ready
-        assert build
         cache = build.bin.parent / "CMakeCache.txt"
         named = cache.is_file() and re.search(r"^LLVM_SOURCE_DIR:\w+=(.*)", read_text(cache), re.M)
         if named:

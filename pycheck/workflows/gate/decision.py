@@ -97,7 +97,6 @@ class Review:
 
     test: str
     rewritten: Sequence[str]
-    """The lines of the diff that hold directives, if it takes any away."""
     cases: Sequence[Case]
 
 
@@ -112,9 +111,12 @@ class Decision:
     """Patches must be shown to mend something; two builds may just be compared."""
 
     @property
+    def _all_cases(self) -> list[Case]:
+        return [*(case for review in self.reviews for case in review.cases), *self.cases]
+
+    @property
     def regressions(self) -> list[Case]:
-        judged = [case for review in self.reviews for case in review.cases]
-        worse = [case for case in (*judged, *self.cases) if case.is_worse]
+        worse = [case for case in self._all_cases if case.is_worse]
         return list({(case.test, case.function, case.run): case for case in worse}.values())
 
     @property
@@ -135,7 +137,11 @@ class Decision:
 
     @property
     def proves_nothing(self) -> bool:
-        return self.must_mend and not self.fixes and not any(case.is_mended for case in self.cases)
+        return (
+            self.must_mend
+            and not self.fixes
+            and not any(case.is_mended for case in self._all_cases)
+        )
 
     @property
     def objections(self) -> list[str]:

@@ -12,8 +12,9 @@ from pycheck.llvm.builds import Build
 from pycheck.llvm.source.tools import tools_for
 from pycheck.suite.options import RunOptions
 from pycheck.suite.source import absolute, shown
-from pycheck.workflows.gate.backport import Backport, PatchedTest
+from pycheck.workflows.gate.backport import Backport
 from pycheck.workflows.gate.decision import Case, Decision, Fix, Review, pair
+from pycheck.workflows.gate.patched_tests import PatchedTest
 from pycheck.workflows.outcomes import Selection, Trial, account, run_trials, tests_under
 
 _BASE, _CANDIDATE = 0, 1
