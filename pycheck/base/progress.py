@@ -30,7 +30,9 @@ def progress_bar(title: str, total: float | None) -> Iterator[Callable[[float], 
     from rich.markup import escape
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True) as progress:
+    with Progress(
+        console=Console(stderr=True), transient=True, redirect_stdout=False, redirect_stderr=False
+    ) as progress:
         task = progress.add_task(escape(title), total=total)
         yield lambda step: progress.advance(task, step)
 

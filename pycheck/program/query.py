@@ -8,7 +8,7 @@ import fnmatch
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cache, cached_property, reduce
 from itertools import pairwise
 from operator import or_
 
@@ -222,6 +222,7 @@ class Code:
         return f"<code of {self.function.name}>"
 
 
+@cache
 def _names_an_opcode(glob: str) -> bool:
     spellings = table_keys("opcodes") + table_keys("forms")
     return opcode(glob.rstrip("*")).is_known or any(map(_compile(glob), spellings))

@@ -12,6 +12,7 @@ def table_rows(table: str) -> list[str]:
     return (TABLES / f"{table}.txt").read_text().splitlines()
 
 
+@cache
 def table_keys(table: str) -> list[str]:
     return [row.partition(" ")[0] for row in table_rows(table)]
 
