@@ -16,7 +16,7 @@ def render(report: Report) -> str:
     if conclusion := report.conclusion:
         level = "notice" if conclusion.ok else "error"
         lines.append(_command(level, conclusion.title, title="pycheck"))
-        if conclusion.ok:  # an accepted gate's failures on its base are no fault of the change
+        if conclusion.ok:  # the failures behind it, as in a bisection, are evidence
             return "".join(lines)
     for group in grouping.faults(report.results):
         first = group[0]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 
 from pycheck.base.results import Finding, Mark, Result, Side
 from pycheck.report.grouping import counts_in_file
@@ -32,14 +33,18 @@ def _context(result: Result, side: Side, marks: dict[int, list[Mark]]) -> dict[i
         Side.INPUT: (result.input, result.input_line),
         Side.TEST: ("", 1),
     }[side]
-    last = max(marks) + _CONTEXT_LINES - first
-    lines = text.split("\n", max(last + 1, 0))
+    lines = _lines(text)
     return {
         number: lines[number - first]
         for marked in marks
         for number in range(marked - _CONTEXT_LINES, marked + _CONTEXT_LINES + 1)
         if 0 <= number - first < len(lines) and lines[number - first].strip()
     }
+
+
+@lru_cache(maxsize=3)  # a long function can have thousands of findings
+def _lines(text: str) -> list[str]:
+    return text.split("\n")
 
 
 def _listing(

@@ -22,7 +22,7 @@ def render(report: Report) -> str:
     root = Element("testsuites", name="pycheck")
     if report.conclusion:
         _add_conclusion(root, report.conclusion)
-    # The failures behind an accepted gate, such as those on its base, must not turn a job red.
+    # The failures behind a good conclusion, as in a bisection, must not turn a job red.
     accepted = report.conclusion and report.conclusion.ok
     tags = dict.fromkeys(_TAGS, "skipped") if accepted else _TAGS
     suites = defaultdict(list)

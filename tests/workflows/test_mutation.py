@@ -87,7 +87,6 @@ def test_only_the_weak_function_is_blamed(mutated, label):
     assert (finding.rule, finding.marks[0].text) == ("mutant-survived", "S_NOP 0")
     assert "harm: [trans" in finding.detail
     assert results["asserted"].verdict is Verdict.PASS
-    # Without labels, `checked` finds its S_NOP in the next function, whose name is then missed.
     assert results["checked"].verdict is Verdict.PASS
 
 
@@ -98,6 +97,11 @@ def test_a_needless_pad_is_no_fault_of_the_test(mutated):
     assert results["g"].verdict is Verdict.SKIPPED
 
 
+def test_a_survivor_that_cannot_be_judged_is_never_a_pass(mutated):
+    text = LOAD.format(checks="; CHECK: v_mul_f32").replace("gfx1100", "gfx803")
+    assert mutated(text, ".ll")["f"].verdict is Verdict.INCONCLUSIVE
+
+
 def test_a_failing_test_is_reported_and_not_mutated(mutated):
     result = mutated(HAZARDS + mir("f", "; CHECK: S_NOP 9", *NEEDS_A_PAD))["f"]
     assert [finding.rule for finding in result.findings] == ["filecheck"]
@@ -106,7 +110,7 @@ def test_a_failing_test_is_reported_and_not_mutated(mutated):
 @pytest.mark.parametrize(
     ("checks", "survivors"),
     [
-        ("ds_load_b32", ["changes offset", "drops the wait", "weakens the wait"]),
+        ("ds_load_b32", ["moves offset", "drops the wait", "weakens the wait"]),
         ("offset:16\n; CHECK: s_waitcnt", ["weakens the wait"]),
         ("offset:16\n; CHECK: s_waitcnt lgkmcnt(0)", []),
     ],

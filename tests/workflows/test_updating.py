@@ -151,3 +151,12 @@ def test_hand_written_checks_are_replaced_on_request(update):
 def test_a_known_bug_keeps_the_checks_of_the_right_output(update):
     marked = LOST_PAD.replace("; CHECK", "; KNOWN-BUG: llvm<24: C is not read\n    ; CHECK")
     assert update(marked)[:2] == (0, marked)
+    unchecked = marked.replace("; CHECK: V_NOP", "")
+    assert update(unchecked)[1] == unchecked
+
+
+def test_a_prefix_that_is_left_with_no_check_gets_one_that_holds(update):
+    spare = PADS.replace("FileCheck", "FileCheck --check-prefixes=CHECK,SPARE")
+    status, text, _ = update(spare)
+    assert (status, text.count("# SPARE: {{.*}}\n")) == (0, 1)
+    assert update(text)[:2] == (0, text)

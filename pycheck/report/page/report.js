@@ -65,6 +65,8 @@ function listing(result, side, otherSide, findings) {
     (mark) => mark.line,
   );
   const anchors = marks.size ? [...marks.keys()] : [first + CONTEXT_LINES];
+  const steps = Array.from({ length: 2 * CONTEXT_LINES + 1 }, (_, n) => n - CONTEXT_LINES);
+  const shown = new Set(anchors.flatMap((anchor) => steps.map((step) => anchor + step)));
   const other = new Set(result[otherSide]?.split("\n").map((text) => text.trim()));
   const lines = result[side].trimEnd().split("\n");
   const body = lines.findIndex((text) => text.startsWith("body:"));
@@ -72,7 +74,7 @@ function listing(result, side, otherSide, findings) {
   let skipping = false;
   lines.forEach((text, index) => {
     const number = first + index;
-    const near = anchors.some((anchor) => Math.abs(anchor - number) <= CONTEXT_LINES);
+    const near = shown.has(number);
     if (near) {
       const line = lineNode(number, text, marks.get(number));
       const isCode = index > body && /^\s*[^\s;]/.test(text);

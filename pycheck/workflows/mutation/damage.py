@@ -102,7 +102,7 @@ def _other_offsets(access: Instruction, form: str) -> Iterator[Mutation]:
         else:
             continue
         if text != access.text:
-            yield Mutation(access, text, f"changes {role} from {offset} to {other}")
+            yield Mutation(access, text, f"moves {role} from {offset} to {other}")
 
 
 def _other_constants(instruction: Instruction) -> Iterator[Mutation]:
@@ -111,7 +111,7 @@ def _other_constants(instruction: Instruction) -> Iterator[Mutation]:
             value = instruction.immediate(role)
             text = _with_number(instruction, role, value ^ _STEP)
             if text != instruction.text:
-                yield Mutation(instruction, text, f"changes a constant by {_STEP}")
+                yield Mutation(instruction, text, f"alters a constant by {_STEP}")
 
 
 def _with_number(instruction: Instruction, role: str, value: int) -> str:

@@ -5,7 +5,7 @@ Whether a survivor does harm is the checkers' word, so needless padding is not h
 
 import dataclasses
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import zip_longest
@@ -50,7 +50,11 @@ def mutate(
 
 def _mutate_test(options: RunOptions, source: Source, runner: Runner) -> list[Result]:
     results = runner.run(source.path)
-    passed = {(r.run, r.function): r for r in results if r.verdict is Verdict.PASS}
+    # A failure that belongs to no function would seem to catch every change.
+    broken = {r.run for r in results if r.function is None and r.verdict is not Verdict.PASS}
+    passed = {
+        (r.run, r.function): r for r in results if r.verdict is Verdict.PASS and r.run not in broken
+    }
     if not passed:
         return results
     policy = wait_policy(options.config.waits)
@@ -59,12 +63,11 @@ def _mutate_test(options: RunOptions, source: Source, runner: Runner) -> list[Re
     with strict.open(source, runner.suites.folder(source.path.parent)) as test:
         traces = test.execute(test.runs)
         for run in test.runs:
-            names = {name for number, name in passed if name and number == run.number}
+            own = {name: each for (n, name), each in passed.items() if name and n == run.number}
             tool = traces[run.number].tool
-            if names and run.makes_code and tool and _is_text(tool.output):
-                for subject in _Trial(test, run, policy, tool).subjects(names):
-                    key = run.number, subject.after.name
-                    found[key] = subject.result(passed[key])
+            if own and run.makes_code and tool and _is_text(tool.output):
+                tried = _Trial(test, run, policy, tool).results(own)
+                found |= {(run.number, result.function): result for result in tried}
     return [found.get((r.run, r.function)) or _untouched(r) for r in results]
 
 
@@ -75,7 +78,7 @@ def _is_text(output: bytes | None) -> bool:
 def _untouched(result: Result) -> Result:
     if result.verdict is not Verdict.PASS:
         return result
-    return replace(result, verdict=Verdict.SKIPPED, reason="the output has nothing to damage")
+    return replace(result, verdict=Verdict.SKIPPED, reason="nothing in its output could be damaged")
 
 
 @dataclass
@@ -102,8 +105,8 @@ class _Subject:
         if harms:
             self.judgement.findings.append(_survival(change, harms[0]))
         elif judged.doubts:
-            unknown = f"a change that {change.what} passes, and may do harm: {judged.doubts[0]}"
-            self.judgement.doubts.append(Doubt(change.instruction.line, unknown))
+            unknown = f"changes pass that may do harm: {judged.doubts[0].message}"
+            self.judgement.doubts.append(Doubt(None, unknown))
 
     @cached_property
     def _timing(self) -> Judgement:
@@ -157,17 +160,24 @@ class _Trial:
     def _output(self) -> str:
         return decode(self.tool.output or b"")
 
-    def subjects(self, names: set[str]) -> Iterable[_Subject]:
+    def results(self, passed: Mapping[str, Result]) -> list[Result]:
+        """For those of the functions that have something to damage."""
         code = self.test.read(self.run, self.tool)
+        try:
+            outputs = code.outputs
+        except PycheckError as error:
+            reason = f"the output cannot be read: {error}"
+            return [
+                replace(r, verdict=Verdict.INCONCLUSIVE, reason=reason) for r in passed.values()
+            ]
         subjects = {
             name: _Subject(code.original(name), after, changes, self.policy)
-            for name, after in code.outputs.items()
-            if name in names and (changes := list(mutations(after, code.original(name))))
+            for name, after in outputs.items()
+            if name in passed and (changes := list(mutations(after, code.original(name))))
         }
-        failing = self._failing(self._output)
         for batch in self._batches(subjects.values()):
-            self._try(batch, subjects, failing)
-        return subjects.values()
+            self._try(batch, subjects)
+        return [subject.result(passed[name]) for name, subject in subjects.items()]
 
     def _batches(self, subjects: Iterable[_Subject]) -> Iterator[dict[str, Mutation]]:
         """Labels keep each function's checks to itself, and then all can be damaged at once."""
@@ -178,21 +188,26 @@ class _Trial:
             return (dict(filter(None, row)) for row in zip_longest(*changes))
         return ({name: change} for own in changes for name, change in own)
 
-    def _try(
-        self, batch: dict[str, Mutation], subjects: dict[str, _Subject], failing: set[str | None]
-    ) -> None:
+    def _try(self, batch: Mapping[str, Mutation], subjects: Mapping[str, _Subject]) -> None:
         output = damaged(self._output, batch.values())
-        objections = self._failing(output) - failing
-        if objections - batch.keys():  # not traced to a damaged function
-            for name, change in batch.items() if len(batch) > 1 else ():
-                self._try({name: change}, subjects, failing)
-        elif survivors := batch.keys() - objections:
+        objections = self._failing(output) - self._failing_anyway
+        is_traced = objections <= batch.keys()
+        if not is_traced and len(batch) > 1:
+            for name, change in batch.items():
+                self._try({name: change}, subjects)
+        elif is_traced and (survivors := batch.keys() - objections):
             code = self.test.read(self.run, dataclasses.replace(self.tool, output=encode(output)))
             for name in survivors:
                 subjects[name].add_survivor(batch[name], code.outputs[name])
 
+    @cached_property
+    def _failing_anyway(self) -> set[str | None]:
+        return self._failing(self._output)
+
     def _failing(self, output: str) -> set[str | None]:
-        results = self.test.judge_output(self.run, output)
-        if error := next((r for r in results if r.verdict is Verdict.ERROR), None):
-            raise PycheckError(f"a damaged output cannot be tried: {error.reason}")
-        return {result.function for result in results if result.verdict is not Verdict.PASS}
+        """An error, such as an assembler's refusal, stops all functions and so names none."""
+        return {
+            None if result.verdict is Verdict.ERROR else result.function
+            for result in self.test.judge_output(self.run, output)
+            if result.verdict is not Verdict.PASS
+        }

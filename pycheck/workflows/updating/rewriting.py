@@ -41,10 +41,12 @@ def rewrite(source: Source, runs: Sequence[Checked], keep: Collection[str]) -> s
         for function in source.outline.functions
         if function.name not in keep and any(function.name in run.functions for run in runs)
     ]
+    if not renewed:
+        return source.text
     checks = CheckFile(source.text, source.outline, prefixes).checks
     stale = _stale_lines(checks, renewed)
     spare = _spare_lines(lines, checks)
-    used = {check.prefix for line, check in checks.items() if line not in stale | spare}
+    used = {checks[line].prefix for line in checks.keys() - stale - spare}
     kept = _without(lines, stale, spare)
     fresh: dict[int, list[str]] = defaultdict(list)
     for function in renewed:
@@ -54,7 +56,7 @@ def rewrite(source: Source, runs: Sequence[Checked], keep: Collection[str]) -> s
         fresh[after] += block
     marker = "#" if source.path.suffix.lower() == ".mir" else ";"
     result = [
-        *([] if any(map(_ANY_NOTE.match, lines[:3])) or not renewed else [f"{marker} {_NOTE}"]),
+        *([] if any(map(_ANY_NOTE.match, lines[:3])) else [f"{marker} {_NOTE}"]),
         *(text for number in range(1, len(lines) + 1) for text in (*kept[number], *fresh[number])),
         *_spare_prefixes(marker, [prefix for prefix in prefixes if prefix not in used]),
     ]
