@@ -103,6 +103,11 @@ def _inputs(machine: Machine, active: Term, without: tuple[str, ...] = ()) -> di
         is_unset = operand.value == 0 and operand.kind is Kind.IMMEDIATE and not width
         if role not in (*without, *WAIT_ROLES) and not is_unset and operand.kind is not Kind.BLOCK:
             values[role] = machine.read(operand, 0 if operand.register else width, active)
+    if instruction.opcode.base.startswith("IMAGE_"):
+        # An image's address is the same list of dwords, in one tuple or in separate registers.
+        parts = [values.pop(role) for role in list(values) if role.startswith("vaddr")]
+        dwords = [part[low : low + 32] for part in parts for low in range(0, part.width, 32)]
+        values |= {f"address {index}": dword for index, dword in enumerate(dwords)}
     for register in _implicit(machine, instruction.opcode.implicit_uses & ~EXEC.units):
         values[register.name] = machine.registers.read(register)
     return values

@@ -21,7 +21,7 @@ from pycheck.checks.equivalence.terms import (
     replace,
     variable,
 )
-from pycheck.isa.registers import M0, MODE, SCC, Register
+from pycheck.isa.registers import M0, MODE, SCC, File, Register, make_register
 from pycheck.program.mir.registers import subregister
 from pycheck.program.model import Instruction, Kind, Operand
 
@@ -43,8 +43,14 @@ def _copy(machine: Machine) -> None:
     register, source = _destination(machine), machine.instruction.operands[1]
     if register == SCC:
         machine.set_scc(~equal(machine.read(source), 0))
-    else:
-        machine.write(register, _read_for(machine, register, source, register.bits))
+        return
+    is_half = 16 in (register.bits, source.register and source.register.bits)
+    value = _read_for(machine, register, source, 16 if is_half else register.bits)
+    # Only a VGPR has a high half of its own. Any other copy of 16 bits leaves the rest undefined.
+    if is_half and (register.bits > 16 or register.file is not File.VGPR):
+        register = make_register(register.name, register.file, register.first_unit & ~1, 32)
+        value = concat(value, machine.version.left_open(machine.registers.read(register)[16:]))
+    machine.write(register, value)
 
 
 def _kill(machine: Machine) -> None:

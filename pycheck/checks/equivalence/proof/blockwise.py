@@ -87,6 +87,8 @@ class BlockwiseProof:
 
     def _widen(self, meeting: _Meeting, arrived: tuple[Registers, Registers]) -> bool:
         """Makes the state at the meeting cover this arrival too; says whether that changed it."""
+        _share_untouched(self._states[meeting], arrived)
+        _share_untouched(arrived, self._states[meeting])
         classes: defaultdict[tuple[Term, Term, bool], list[tuple[Registers, Location]]]
         classes = defaultdict(list)
         versions = (self._pair.before, self._pair.after)
@@ -104,3 +106,14 @@ class BlockwiseProof:
                 for registers, location in members:
                     registers[location] = shared
         return has_changed
+
+
+def _share_untouched(
+    state: tuple[Registers, Registers], other: tuple[Registers, Registers]
+) -> None:
+    """What the first version has left undefined since the entry may be what the second holds."""
+    old, new = state
+    for location in {**other[0], **other[1]}:
+        is_untouched = location not in old and location not in new
+        if is_untouched and is_evident(TRUE, old[location], new[location]):
+            old[location] = new[location]
