@@ -154,8 +154,7 @@ class _Job:
         if done.status and not _is_fatal(done):
             raise RefusedError(self.file, done.stderr)
         if done.status:
-            name = re.search(r"on function '@([^']*)'", done.stderr)
-            yield self._failure(name[1] if name else None, done)
+            yield self._failure(min(_functions_named(done.stderr), default=None), done)
             return
         if not (functions := self._read(done.stdout)):
             raise InputError("defines no function", self.file)
@@ -170,7 +169,7 @@ class _Job:
             yield from self._judge_each(names, text, done.stdout)
         elif len(names) == 1:
             yield self._explain_failure(names[0], text, done)
-        elif _is_fatal(done):
+        elif _is_fatal(done) or _functions_named(done.stderr):
             for part in _split(names, done.stderr):
                 yield from self._run_on(part, keep_functions(self.text, set(part)))
         else:
@@ -215,9 +214,14 @@ def _is_fatal(done: Completed) -> bool:
     return done.crashed or bool(verifier_complaints(done.stderr))
 
 
+def _functions_named(stderr: str) -> set[str]:
+    named = re.findall(r"(?:on function '@|error: .* in function )([^' ]+)", stderr)
+    return {*named, *verifier_complaints(stderr)}
+
+
 def _split(names: Sequence[str], stderr: str) -> list[Sequence[str]]:
     """The function that `llc` named by itself, between those that it got past and the rest."""
-    named = {*re.findall(r"on function '@([^']*)'", stderr), *verifier_complaints(stderr)}
+    named = _functions_named(stderr)
     place = next((place for place, name in enumerate(names) if name in named), None)
     cuts = [0, len(names) // 2, len(names)]
     if place is not None:
