@@ -18,6 +18,7 @@ from pycheck.suite.trace import ToolRun
 from pycheck.suite.verification import read_input
 
 _MIR = re.compile(r"^name *:[ \t]+[^\s;/]", re.MULTILINE)
+_NAMES_A_TARGET = re.compile(rb'"target-cpu"="\w|amdgcn_target.*gfx|triple = "amdgpu\d')
 _IR = re.compile(r"^\s*define\b", re.MULTILINE)
 
 
@@ -53,6 +54,8 @@ class Reading:
         like = self._input if isinstance(self._input, Program) else None
         inherited = like.functions[0].target if like and like.functions else None
         target = self._target or (None if self.invocation else inherited)
+        if self.invocation and not target and not _NAMES_A_TARGET.search(self.tool.output):
+            raise PycheckError("the RUN line names no processor")
         program = self._read(self.tool.output, "output", target, like)
         if not program.functions:
             raise PycheckError("it holds no machine code")
