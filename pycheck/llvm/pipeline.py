@@ -12,7 +12,9 @@ def passes_run(invocation: Invocation, build: Build) -> tuple[str, ...] | None:
     """The passes that the command runs, in order, or None if that cannot be told."""
     if invocation.named_passes is not None:
         return None if "default" in invocation.named_passes else invocation.named_passes
-    return tuple(build.pipeline(*invocation.pipeline_flags)) or None
+    pipeline = build.pipeline(*invocation.pipeline_flags)
+    # This analysis runs last wherever the pipeline is cut.
+    return tuple(name for name in pipeline if name != "stack-frame-layout") or None
 
 
 def passes_before(passes: Sequence[str], build: Build) -> set[str]:

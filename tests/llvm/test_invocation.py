@@ -38,6 +38,11 @@ def test_start_and_stop_flags_cut_the_builds_own_pipeline(pinned):
     assert "si-pre-emit-peephole" not in passes_run(parsed("-O0"), pinned(22))
 
 
+def test_a_pipeline_that_stops_early_is_not_taken_to_run_late(pinned):
+    passes = passes_run(parsed("-start-before=greedy,2 -stop-after=virtregrewriter,2"), pinned(22))
+    assert "post-RA-hazard-rec" not in passes_before(passes, pinned(22))
+
+
 def test_a_pipeline_that_cannot_be_told(pinned):
     assert passes_run(parsed("-stop-after=no-such-pass"), pinned(22)) is None
     assert passes_run(parsed("-passes=default<O2>"), pinned(22)) is None
