@@ -14,6 +14,8 @@ from typing import Any
 from pycheck.isa.tables import table_row, table_rows
 from pycheck.isa.targets import Target
 
+_VARIANT = r"(?:_t16|_fake16|_gfx\d+)"
+
 
 @dataclass(frozen=True, slots=True)
 class Layout:
@@ -60,8 +62,15 @@ def _entries(mnemonic: str) -> list[list[str]]:
 
 @lru_cache(maxsize=8192)
 def is_encodable(opcode_name: str, target: Target) -> bool:
-    """False only for an opcode that has encodings, none of them on this target."""
-    conditions = re.findall(rf" {re.escape(opcode_name)}:\d+:(\d+)", _all_forms())
+    """False only for an opcode that has encodings, none of them on this target.
+
+    LLVM versions differ in which variant of a 16-bit opcode a target uses, so any will do.
+    """
+    stem, encoding = re.findall(
+        r"(.*?)((?:_e32|_e64|_dpp|_sdwa)*)$", re.sub(_VARIANT, "", opcode_name)
+    )[0]
+    pattern = rf" {re.escape(stem)}{_VARIANT}*{encoding}{_VARIANT}*:\d+:(\d+)"
+    conditions = re.findall(pattern, _all_forms())
     return not conditions or any(_applies(row, target) for row in conditions)
 
 

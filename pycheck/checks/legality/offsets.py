@@ -22,7 +22,9 @@ def offset_ranges(opcode: Opcode, target: Target) -> dict[str, range]:
     """The values that each offset role of the opcode can hold."""
     traits, is_gfx12 = opcode.traits, target.generation >= 12
     if "DS" in traits:
-        return {"offset": _unsigned(16), "offset0": _unsigned(8), "offset1": _unsigned(8)}
+        # These are unsigned, but MIR may print the upper half of the range as negative.
+        byte = range(-(2**7), 2**8)
+        return {"offset": range(-(2**15), 2**16), "offset0": byte, "offset1": byte}
     if "MUBUF" in traits or "MTBUF" in traits:
         return {"offset": _unsigned(23 if is_gfx12 else 12)}
     if "SMRD" in traits:
@@ -43,7 +45,8 @@ def offset_faults(instruction: Instruction, target: Target) -> Iterator[Fault]:
     for role, allowed in offset_ranges(instruction.opcode, target).items():
         offset = instruction.immediate(role)
         if offset not in allowed:
-            field = f"{allowed.start} to {allowed.stop - 1}"
+            lowest = 0 if "DS" in instruction.opcode.traits else allowed.start
+            field = f"{lowest} to {allowed.stop - 1}"
             yield Fault(OFFSET, f"the {role} {offset} does not fit: on {target} it takes {field}")
         elif offset < 0 and offset % 4 and _misreads_unaligned(instruction, target):
             problem = "a negative scratch offset from a VGPR must be a multiple of 4"

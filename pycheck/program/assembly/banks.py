@@ -45,7 +45,9 @@ def apply_banks(blocks: Sequence[Block], doubts: dict[Instruction, str]) -> None
             elif _rename(instruction, banks):
                 renamed[key] = instruction
             else:
-                doubts[instruction] = "its VGPR bank (s_set_vgpr_msb) is not the same on all paths"
+                doubts[instruction] = (
+                    "its VGPR bank (s_set_vgpr_msb) depends on the path or on a register"
+                )
 
 
 def _banks_on_entry(blocks: Sequence[Block]) -> dict[Block, Banks]:

@@ -107,6 +107,8 @@ def test_llvm_s_assembler_draws_the_same_lines(pinned, mcpu):
         ("gfx942", "$vgpr0 = V_MOV_B32_e32 %stack.0", []),
         ("gfx942", "$vgpr256 = V_MOV_B32_e32 0", ["operand-range"]),
         ("gfx1250", "$vgpr256 = V_MOV_B32_e32 0", []),
+        ("gfx942", "$vgpr0 = DS_READ_B32_gfx9 $vgpr1, -4, 0", []),
+        ("gfx1100", "$vgpr0 = V_PACK_B32_F16_e64 0, $vgpr1, 0, $vgpr2, 0, 0", []),
         ("gfx1100", "$vgpr0 = V_MAC_F32_e32 $vgpr1, $vgpr2, $vgpr0", ["encoding-opcode"]),
         ("gfx90a", "$vgpr0 = BUFFER_LOAD_DWORD_OFFSET $private_rsrc_reg, 0, 4095, 0, 0", []),
         (
