@@ -46,11 +46,8 @@ def _check_next(
             continue
         if not is_done:
             yield block, Violation(rules.ORDERED_GDS, later, queue)
-        elif is_end(later.opcode):
-            # LLVM leaves the gap out after wave sync, which brings its own wait.
-            severity = Severity.WARNING if "GWS" in operation.opcode.traits else None
-            rule = rules.ORDERED_GDS_END
-            yield block, Violation(rule, later, queue, cause=operation, severity=severity)
+        elif is_end(later.opcode) and "GWS" not in operation.opcode.traits:
+            yield block, Violation(rules.ORDERED_GDS_END, later, queue, cause=operation)
         return
 
 

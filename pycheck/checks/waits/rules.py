@@ -150,8 +150,8 @@ ORDERED_GDS = WaitRule(
 )
 ORDERED_GDS_END = WaitRule(
     name="wait-gds-end",
-    summary="The program may not end right after the wait for an ordered GDS operation. After "
-    "wave sync this is a warning, since no LLVM release leaves a gap there.",
+    summary="The program may not end right after the wait for an ordered count or a "
+    "streamout operation. Wave sync is left out, since compiled code has no such gap after it.",
     problem="{consumer} comes right after the wait for {producer}",
     targets=ORDERED_GDS.targets,
     remedy="Put `s_nop 0` between the wait and `s_endpgm`.",
