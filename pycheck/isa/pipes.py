@@ -6,7 +6,7 @@ from pycheck.isa.opcodes import Opcode
 
 _VMEM = frozenset({"MUBUF", "MTBUF", "MIMG", "VIMAGE", "VSAMPLE", "FLAT"})
 _MULTI_PASS = re.compile(
-    r"\w+_[BFIU]64(_\w+)?|V_CVT_SCALE\w*PK(8|16|32)_\w+|V_PERM_PK16_\w+|V_S_\w+|\w+_SWAP_B32"
+    r"\w+_[BFIU]64(_\w+)?|V_CVT_SCALE\w*PK(8|16|32)_\w+|V_PERM_PK16_\w+|V_S_\w+|\w+_SWAP_B(16|32)"
     r"|V_MAD_U32|V_MUL_(HI|LO)_[IU]32"
 )
 
@@ -36,4 +36,5 @@ def is_valu(opcode: Opcode) -> bool:
 
 def is_multi_pass(opcode: Opcode) -> bool:
     """A VALU instruction that gfx1250 does not issue in one pass over the lanes."""
-    return bool(_MULTI_PASS.fullmatch(opcode.base))
+    is_dpp = "DPP" in opcode.traits and "TRANS" not in opcode.traits
+    return is_dpp or bool(_MULTI_PASS.fullmatch(opcode.base))

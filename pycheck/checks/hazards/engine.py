@@ -73,6 +73,9 @@ class Window(NamedTuple):
     """The window that the opener met."""
     trail: Trail
 
+    def carried(self, out_of: Block, start: int) -> "Window":
+        return Window(start, self.opener, self.earlier, (out_of, self.trail))
+
 
 Windows = dict[tuple[int, Hashable], Window]
 """By units and kind."""
@@ -249,10 +252,13 @@ def _join(state: _State, tracks: Iterable[_Track], block: Block) -> bool:
     is_changed = False
     for track in tracks:
         windows, clock = state.setdefault(track.gate, {}), track.clock
-        oldest = clock - track.gate.longest
-        for key, (start, opener, earlier, trail) in track.windows.items():
-            if start > oldest and (key not in windows or windows[key].start < start - clock):
-                windows[key] = Window(start - clock, opener, earlier, (block, trail))
+        # Only the last gap's path is reported, so other windows that have not aged are shared.
+        is_shared = clock == 0 and track.gate.next is not None
+        youngest_expired = -track.gate.longest
+        for key, window in track.windows.items():
+            known, start = windows.get(key), window.start - clock
+            if start > (known.start if known else youngest_expired):
+                windows[key] = window if is_shared else window.carried(block, start)
                 is_changed = True
     return is_changed
 

@@ -92,6 +92,7 @@ DISTANCES = [
     ("trans-result-read", "gfx1250", EXP, READ, V_NOP, 1),
     ("trans-source-overwritten", "gfx1250", EXP, "v_mov_b32 v2, 0", V_NOP, 1),
     ("perm-pk16-follower", "gfx1250", "v_perm_pk16_b4_u4 v[0:1], v2, v3, v[4:5]", SALU, V_NOP, 1),
+    ("perm-pk16-follower", "gfx1250", "v_perm_pk16_b4_u4 v[8:9], v2, v3, v[4:5]", DPP, VALU, 1),
     ("forwarding-partial-register", "gfx942", "v_mov_b32_sdwa v1, v2 dst_sel:WORD_1", WRITE, NOP, 1),
     ("forwarding-partial-register", "gfx942", "v_fma_mixlo_f16 v1, v2, v3, v4", READ, NOP, 1),
     ("forwarding-partial-register", "gfx942", "v_mad_u16 v1, v2, v3, v4 op_sel:[0,0,0,1]", READ, NOP, 1),
