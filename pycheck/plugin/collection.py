@@ -140,7 +140,9 @@ class Collection:
             return None
         is_named = file_path in self._named or parent.session.isinitpath(file_path)
         is_likely = file_path.suffix in SUFFIXES or self._is_in_suite(file_path.parent)
-        if is_likely and (is_named or is_test(file_path, self._settings.suites)):
+        # Under plain pytest, a file of another kind may be meant for another plugin.
+        is_taken = is_named and (is_likely or parent.config.option.pycheck_targets)
+        if is_taken or (is_likely and is_test(file_path, self._settings.suites)):
             file = LitFile.from_parent(parent, path=file_path)
             file.by_function = self._by_function
             return file

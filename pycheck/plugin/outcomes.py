@@ -6,6 +6,7 @@ import pytest
 
 from pycheck.base.errors import PycheckError
 from pycheck.base.results import Finding, Result, Severity, Side, Verdict
+from pycheck.checks.run_rules import ASSERT
 from pycheck.llvm.builds import Build
 from pycheck.report.terminal import render_case
 from pycheck.suite.packing import pack
@@ -90,6 +91,6 @@ def failure(item: pytest.Item, error: BaseException | None, detail: str) -> Resu
     result = blank_result(item, Verdict.FAIL)
     message = str(error or detail).partition("\n")[0] or "an assertion does not hold"
     result.findings = [
-        Finding("assert", Severity.ERROR, result.line, message, detail=detail, side=Side.TEST)
+        Finding(ASSERT.name, Severity.ERROR, result.line, message, detail=detail, side=Side.TEST)
     ]
     return result

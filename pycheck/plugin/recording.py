@@ -40,12 +40,9 @@ class Recorder:
         if hasattr(report, "pycheck_results"):
             for index, result in enumerate(unpack(report.pycheck_results)):
                 # The items of a lit file all carry the results that concern the whole of it.
-                origin = (
-                    (report.nodeid, report.when, index) if result.file.endswith(".py") else None
-                )
-                self._results[origin, result.file, result.build, result.run, result.function] = (
-                    result
-                )
+                in_lit = result.file, result.build, result.run, result.function
+                in_python = report.nodeid, report.when, index
+                self._results[in_python if result.file.endswith(".py") else in_lit] = result
         elif report.failed:  # a worker died
             self.pytest_collectreport(report)
 

@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from pycheck.program.mir.documents import keep_functions
 from pycheck.suite import tool_files
 from pycheck.suite.adapter.shell import Exit, Shell
 from pycheck.suite.commands import Command
@@ -45,8 +46,9 @@ class Compilation:
         context = self.context
         if self.tool == "llc":
             command = tool_files.with_named_output(command, given, context.scratch)
-        if given == str(context.source.path):
-            code = self.treatment.input or code
+        if self.treatment.left_out and given == str(context.source.path):
+            kept = set(context.source.outline.names) - self.treatment.left_out
+            code = encode(keep_functions(context.source.text, kept))
         if not self.treatment.is_fitted or self.tool not in TAKES_A_PROCESSOR:
             return Fitted(command, code)
         translating = context.options.config.translate

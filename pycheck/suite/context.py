@@ -31,7 +31,7 @@ class Treatment:
     """Whether the output is read as code, and so must be free of messages."""
     takes_any_processor: bool = False
     """Whether a processor that no build has is only noted, as lit would have it."""
-    input: bytes | None = None
-    """Stands in for the test's own text as the tool's input."""
+    left_out: frozenset[str] = frozenset()
+    """Functions of a MIR test that are kept from the tool, and their checks from FileCheck."""
     output: bytes | None = None
     """Stands in for the tool's output, so that the tool is not run."""

@@ -9,12 +9,13 @@ from pycheck.llvm.process import ToolTimeoutError
 from pycheck.llvm.spelling import Inexpressible, why_inexpressible
 from pycheck.suite import tool_files
 from pycheck.suite.adapter.shell import Exit, Shell
+from pycheck.suite.checking import Checking
 from pycheck.suite.commands import Command, Expect, Pipeline, RunLine
 from pycheck.suite.compiling import Compilation
 from pycheck.suite.context import Context, Treatment
-from pycheck.suite.faults import decode, encode, fault_of, unknown_processor
-from pycheck.suite.filecheck import CheckFile, Mismatches, whole_complaint
-from pycheck.suite.plan import Run, check_prefixes
+from pycheck.suite.faults import decode, fault_of, unknown_processor
+from pycheck.suite.filecheck import Mismatches
+from pycheck.suite.plan import Run
 from pycheck.suite.trace import Fault, Trace, Trouble
 from pycheck.suite.translation import TAKES_A_PROCESSOR
 
@@ -33,7 +34,7 @@ class Execution:
         traces: dict[int, Trace] = {}
         never_made: dict[str, Fault] = {}
         for line, run in lines:
-            trace = traces.setdefault(run.number, Trace())
+            trace = traces.setdefault(run.number, Trace(self.treatments[run.number].left_out))
             files = line.files_in(self.context.scratch)
             read = files.difference(filter(None, map(tool_files.output_file, line.commands)))
             inherited = next((never_made[file] for file in read if file in never_made), None)
@@ -80,7 +81,7 @@ class Execution:
             if fault and lack:
                 return Fault(Trouble.SKIPPED, lack)
             if tool == "FileCheck" and done.status == 1 and _is_mismatch(command, fault):
-                return self._mismatches(command, done, stdin)
+                return Checking(self.context, self.shell, command, stdin, trace).mismatches(done)
             if fault and (is_last or self.context.folder.pipefail or _ends_the_line(fault)):
                 return replace(fault, of_tool=command is run.tool)
             stdin = done.stdout
@@ -98,10 +99,7 @@ class Execution:
     ) -> Exit:
         resolved = trace.ran[id(command)] = self.context.toolbox.resolve(command, tool)
         if tool == "FileCheck":
-            trace.filecheck = self.context.toolbox.filecheck_for(self.context.source.text).origin
-            trace.checked.append((command, decode(self._checked(command, stdin))))
-            if not self.context.options.filecheck:
-                return Exit(int(command.expect is not Expect.SUCCESS))
+            return Checking(self.context, self.shell, command, stdin, trace).run()
         if command is not run.tool and tool != "llc":
             return self.context.cache.run(self.shell, resolved, tool, stdin)
         treatment = self.treatments[run.number]
@@ -112,29 +110,6 @@ class Execution:
         trace.ran[id(command)] = ran.command
         trace.tool = ran if command is run.tool else trace.tool
         return done
-
-    def _checked(self, filecheck: Command, stdin: bytes) -> bytes:
-        name = [filecheck.redirected("<") or "-", *filecheck.values("input-file")][-1]
-        return stdin if name == "-" else self.shell.read(name)
-
-    def _mismatches(self, command: Command, done: Exit, stdin: bytes) -> Mismatches:
-        source, toolbox = self.context.source, self.context.toolbox
-        checked = decode(self._checked(command, stdin))
-        said, test = decode(done.stderr or done.stdout), str(source.path)
-        if test not in command.words or test in command.values("input-file"):
-            return Mismatches({None: [whole_complaint(said, checked)]})
-        copy = self.context.scratch.parent / f"checks{source.path.suffix}"
-        again = tool_files.with_input(command, test, str(copy))
-        if not toolbox.program("FileCheck").is_filecheck_package:
-            again = replace(again, words=(*again.words, "--allow-unused-prefixes=true"))
-
-        def rerun(checks: str) -> str:
-            copy.write_bytes(encode(checks))
-            done = self.shell.run(toolbox.resolve(again, "FileCheck"), stdin)
-            return decode(done.stderr or done.stdout) if done.status else ""
-
-        checks = CheckFile(source.text, source.outline, check_prefixes(command))
-        return checks.attribute(said, checked, rerun)
 
 
 def _is_mismatch(filecheck: Command, fault: Fault | None) -> bool:

@@ -5,7 +5,7 @@ import signal
 
 from pycheck.llvm.builds import Build
 from pycheck.llvm.invocation import parse_invocation
-from pycheck.llvm.pipeline import complaint, reprint
+from pycheck.llvm.pipeline import complaint, reprint, verifier_complaints
 from pycheck.suite.adapter.shell import Exit
 from pycheck.suite.commands import Command, Expect
 from pycheck.suite.outline import outline
@@ -80,6 +80,14 @@ def unknown_processor(command: Command, done: Exit, build: Build, test: str) -> 
     if expects_warning(command, test):
         return None
     return Fault(Trouble.CANNOT_RUN, f"LLVM build '{build.name}' has no processor '{mcpu}'")
+
+
+def function_at_fault(fault: Fault) -> str | None:
+    """The one that `llc` says it was at work on when it crashed."""
+    if fault.trouble is not Trouble.CRASHED:
+        return None
+    running = re.findall(r"on function ['\"]@?([^'\"]*)", fault.said)
+    return next(iter([*verifier_complaints(fault.said), *running]), None)
 
 
 def expects_warning(command: Command, test: str) -> bool:

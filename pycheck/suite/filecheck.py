@@ -56,6 +56,7 @@ class CheckFile:
     """A test's check lines under some prefixes, and the function that each belongs to."""
 
     def __init__(self, text: str, outline: Outline, prefixes: Sequence[str]) -> None:
+        self.text = text
         self._lines = text.split("\n")
         self._names = set(outline.names)
         self.checks = dict(self._read(text, outline, prefixes))

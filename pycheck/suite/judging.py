@@ -1,15 +1,15 @@
 """From what happened in one run to a result for each function."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pycheck.base.errors import PycheckError
 from pycheck.base.results import Finding, Result, Severity, Side, Verdict
-from pycheck.checks.run_rules import COMMAND, CRASH, NO_SUCH_PROCESSOR, TOOL_FAILED
+from pycheck.checks.run_rules import COMMAND, CRASH, NO_SUCH_PROCESSOR, TOOL_FAILED, VERIFIER
 from pycheck.llvm.builds import Build
-from pycheck.llvm.pipeline import complaint
+from pycheck.llvm.pipeline import complaint, verifier_complaints
 from pycheck.suite.directives import Directives
 from pycheck.suite.faults import decode, objection_to
 from pycheck.suite.options import RunOptions
@@ -50,10 +50,8 @@ class Judge:
             for result in results.values():
                 _add(result, _result(None, Verdict.FAIL, self._finding(COMMAND.name, fault)))
         for other in [*self._meaning(), *self._mismatches()]:
-            if other.function is None or self.options.chooses(other.function):
-                _add(
-                    results.setdefault(other.function, _result(other.function, Verdict.PASS)), other
-                )
+            if (name := other.function) is None or self._takes_part(name):
+                _add(results.setdefault(name, _result(name, Verdict.PASS)), other)
         if len(results) > 1 and None in results and results[None].verdict is Verdict.PASS:
             del results[None]
         if message := self.trace.warning:
@@ -74,7 +72,10 @@ class Judge:
 
     @property
     def _subjects(self) -> list[str | None]:
-        return list(filter(self.options.chooses, or_whole_file(self._functions)))
+        return list(filter(self._takes_part, or_whole_file(self._functions)))
+
+    def _takes_part(self, function: str | None) -> bool:
+        return self.options.chooses(function) and function not in self.trace.left_out
 
     def _mismatches(self) -> list[Result]:
         found = self.trace.mismatches
@@ -106,6 +107,9 @@ class Judge:
         if fault.trouble is Trouble.CRASHED:
             tool, timeout = self.trace.tool if fault.of_tool else None, self.options.config.timeout
             objection = objection_to(tool, self.build, timeout) if tool else ""
+            if not objection and verifier_complaints(fault.said):
+                rejected = replace(fault, message="LLVM's machine verifier rejects the output")
+                return [_result(None, Verdict.FAIL, self._finding(VERIFIER.name, rejected))]
             if not objection:
                 return [_result(None, Verdict.FAIL, self._finding(CRASH.name, fault))]
             fault, said = Fault(Trouble.REFUSED, "the input does not verify"), _shortened(objection)
@@ -132,6 +136,7 @@ def _add(result: Result, other: Result) -> None:
     result.findings += other.findings
     result.reason = "\n".join(filter(None, [result.reason, other.reason]))
     result.checkers += other.checkers
+    result.mcpu = result.mcpu or other.mcpu
     if other.output:
         result.output, result.output_line = other.output, other.output_line
         result.input, result.input_line = other.input, other.input_line

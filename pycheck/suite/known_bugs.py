@@ -3,12 +3,12 @@
 from collections.abc import Collection, Sequence
 
 from pycheck.base.results import Finding, Result, Severity, Side, Verdict
-from pycheck.checks.run_rules import CRASH, TOOL_FAILED, UNEXPECTED_PASS
+from pycheck.checks.run_rules import CRASH, TOOL_FAILED, UNEXPECTED_PASS, VERIFIER
 from pycheck.llvm.builds import Build
 from pycheck.suite.directives import KnownBug
 
 _STOPS_THE_RUN = {CRASH.name, TOOL_FAILED.name}
-_BEYOND_XFAIL = {CRASH.name, UNEXPECTED_PASS.name}
+_BEYOND_XFAIL = {CRASH.name, VERIFIER.name, UNEXPECTED_PASS.name}
 
 
 def apply_known_bugs(
@@ -63,6 +63,8 @@ def _covering(bugs: Sequence[KnownBug], result: Result) -> list[KnownBug]:
 
 def _excused(bug: KnownBug, result: Result) -> set[str]:
     rules = _failed(result) - _STOPS_THE_RUN
+    if result.function is None:  # `llc` stopped there, and nothing else was judged
+        rules.discard(VERIFIER.name)
     return rules & bug.rules if bug.rules else rules
 
 
@@ -86,7 +88,7 @@ def _is_unmet(bug: KnownBug, results: Sequence[Result], is_whole: bool) -> bool:
         return False
     return all(
         result.verdict in (Verdict.PASS, Verdict.FAIL)
-        and _failed(result).isdisjoint(_STOPS_THE_RUN)
+        and _failed(result).isdisjoint({*_STOPS_THE_RUN, VERIFIER.name})
         and not _excused(bug, result)
         for result in covered
     )

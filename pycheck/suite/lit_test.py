@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import filterfalse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,6 @@ from pycheck.base.files import write_atomically
 from pycheck.base.results import Result, Verdict
 from pycheck.isa.targets import processor_names
 from pycheck.llvm.fingerprints import digest
-from pycheck.program.mir.documents import keep_functions
 from pycheck.suite.adapter.config import Folder
 from pycheck.suite.adapter.script import read_script
 from pycheck.suite.adapter.shell import Shell
@@ -23,7 +23,7 @@ from pycheck.suite.commands import Expect
 from pycheck.suite.context import Context, Treatment
 from pycheck.suite.directives import Directives, read_directives
 from pycheck.suite.execution import Execution
-from pycheck.suite.faults import encode, expects_warning
+from pycheck.suite.faults import encode, expects_warning, function_at_fault
 from pycheck.suite.judging import Judge
 from pycheck.suite.known_bugs import apply_known_bugs, apply_xfail
 from pycheck.suite.options import RunOptions
@@ -56,6 +56,7 @@ class LitTest:
         self._build = toolbox.build
         self._options = options
         self._scratch = scratch
+        self._names = source.outline.names
         self.script = read_script(source.path, folder, scratch, options.substitutions)
         self.runs = plan(self.script.lines, source.path, scratch)
         self.directives = self._read_directives()
@@ -71,7 +72,7 @@ class LitTest:
             traces = self.execute(runs)
             if all(trace.is_clean for trace in traces.values()):
                 break
-        results = [result for run in runs for result in self._judge(run, traces)]
+        results = [result for run in runs for result in self._results_of(run, traces)]
         is_whole = len(runs) == len(self.runs) and not self._options.functions
         if self.script.expected_to_fail and self._options.excuses:
             refused = {n for n, trace in traces.items() if trace.trouble is Trouble.REFUSED}
@@ -85,7 +86,7 @@ class LitTest:
         """The results that the run would have if its tool printed `output`."""
         treatments = self._first_treatments()
         treatments[run.number] = Treatment(is_fitted=True, output=encode(output))
-        return self._judge(run, self._execute([run], treatments))
+        return self._results_of(run, self._execute([run], treatments))
 
     def execute(self, runs: list[Run]) -> dict[int, Trace]:
         first = self._first_treatments()
@@ -129,11 +130,9 @@ class LitTest:
         ):
             return Treatment(takes_any_processor=True)
         is_stopped = trace.trouble in (Trouble.CRASHED, Trouble.REFUSED, Trouble.SKIPPED)
-        chosen = set(filter(self._options.chooses, self.source.outline.names))
-        is_part = len(chosen) < len(self.source.outline.names)
-        if is_stopped and is_part and self.source.path.suffix == ".mir":
-            narrowed = encode(keep_functions(self.source.text, chosen))
-            return replace(first, is_fitted=True, input=narrowed)
+        if is_stopped and self.source.path.suffix == ".mir":
+            others = frozenset(filterfalse(self._options.chooses, self._names))
+            return replace(first, is_fitted=True, left_out=others)
         return replace(first, is_fitted=True)
 
     def _execute(self, runs: list[Run], treatments: Mapping[int, Treatment]) -> dict[int, Trace]:
@@ -172,7 +171,7 @@ class LitTest:
                 raise InputError(message, self.source.path, claim.line)
 
     def _chosen_runs(self) -> list[Run]:
-        names = self.source.outline.names
+        names = self._names
         if names and not any(map(self._options.chooses, names)):
             return []
         chosen = set(self._options.runs)
@@ -183,17 +182,41 @@ class LitTest:
         is_wanted = claims or self._options.verifies(run.tool) or self._options.keep_output
         return run.makes_code and bool(is_wanted)
 
+    def _results_of(self, run: Run, traces: Mapping[int, Trace]) -> list[Result]:
+        """Where `llc` names the function that it crashed on, the others run again without it."""
+        results = self._judge(run, traces)
+        while (culprit := self._culprit(results[-1:], traces[run.number])) is not None:
+            results[-1].function = culprit
+            left_out = traces[run.number].left_out | {culprit}
+            if all(name in left_out for name in filter(self._options.chooses, self._names)):
+                break
+            treatments = self._first_treatments()
+            treatments[run.number] = replace(treatments[run.number], left_out=left_out)
+            traces = self._execute([run], treatments)
+            results += self._judge(run, traces)
+        if self._options.excuses:
+            bugs = self.directives.for_run(run.prefixes).known_bugs
+            apply_known_bugs(results, bugs, self._build, is_whole=not self._options.functions)
+        return self._placed(results)
+
+    def _culprit(self, last: list[Result], trace: Trace) -> str | None:
+        fault, path = trace.fault, self.source.path
+        if not (fault and fault.of_tool and trace.tool and trace.tool.input_name == str(path)):
+            return None
+        if path.suffix != ".mir" or [result.verdict for result in last] != [Verdict.FAIL]:
+            return None
+        name = function_at_fault(fault)
+        return name if name in self._names and name not in trace.left_out else None
+
     def _judge(self, run: Run, traces: Mapping[int, Trace]) -> list[Result]:
         trace, build, options = traces[run.number], self._build, self._options
         directives = self.directives.for_run(run.prefixes)
         code = self.read(run, trace.tool) if trace.tool and self._reads_code(run) else None
         results = Judge(self.source, run, trace, code, directives, build, options).results()
-        if options.excuses:
-            apply_known_bugs(results, directives.known_bugs, build, is_whole=not options.functions)
         command = self._command(run, traces, results)
-        for result in self._placed(results):
+        for result in results:
             result.run, result.run_line, result.run_text = run.number, run.lead.line, run.lead.text
-            result.mcpu, result.command = run.mcpu, command
+            result.mcpu, result.command = run.mcpu or result.mcpu, command
             result.filecheck, result.notes = trace.filecheck, trace.notes
         return results
 
@@ -214,7 +237,7 @@ class LitTest:
         return command
 
     def _skipped(self, reason: str) -> list[Result]:
-        names = or_whole_file(self.source.outline.names)
+        names = or_whole_file(self._names)
         chosen = filter(self._options.chooses, names)
         return self._placed(
             [Result(file="", function=n, verdict=Verdict.SKIPPED, reason=reason) for n in chosen]

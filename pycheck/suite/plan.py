@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pycheck.llvm.invocation import parse_invocation
 from pycheck.suite.adapter.shell import BUILTINS
 from pycheck.suite.commands import Command, Expect, RunLine
 
@@ -52,8 +53,8 @@ class Run:
         """Any tool's `-mcpu`, else the one processor that its arguments name."""
         if self.tool is None:
             return None
-        if given := self.tool.values("mcpu"):
-            return given[-1]
+        if given := parse_invocation(self.tool.words[1:]).mcpu:
+            return given
         named = re.findall(r"[ =](gfx[\da-f]+(?::\w+[+-])*)(?= )", f"{' '.join(self.tool.words)} ")
         return named[0] if len(set(named)) == 1 else None
 

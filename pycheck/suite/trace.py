@@ -47,6 +47,8 @@ class ToolRun:
 
 @dataclass
 class Trace:
+    left_out: frozenset[str] = frozenset()
+    """The functions that took no part."""
     fault: Fault | None = None
     """The first; it ends the run."""
     mismatches: Mismatches = field(default_factory=Mismatches)

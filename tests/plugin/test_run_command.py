@@ -47,13 +47,14 @@ def test_a_failure_is_explained_and_a_bad_file_stops_no_other(project):
     ("words", "message"),
     [
         (["none.mir"], "none.mir: does not exist"),
+        (["a.mir", "notes.txt"], "no 'RUN:' line"),
         (["a.mir", "--llvm=no-such-pin"], "no-such-pin"),
         (["a.mir", "--shard=3/2"], "not a shard"),
         (["a.mir", "--function=g"], "nothing"),
     ],
 )
 def test_a_wrong_call_exits_2(project, words, message):
-    project.write({"a.mir": PASSING})
+    project.write({"a.mir": PASSING, "notes.txt": "text"})
     status, said = project.run(*words)
     assert (status, message in said) == (2, True)
 

@@ -217,3 +217,23 @@ def test_a_line_that_needs_a_skipped_ones_output_is_skipped(run):
 def test_only_an_or_provides_for_a_crash(run, crashing, joiner, verdict):
     (result,) = run(f"# RUN: {LLC} %s -o - {joiner} true\n" + BODY, build=crashing)
     assert result.verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("said", "verdict", "rule"),
+    [
+        ("Running pass 'P' on function '@bad'", "fail", "crash"),
+        ("*** Bad machine code: why ***\n- function:    bad", "known-bug", "verifier"),
+    ],
+)
+def test_one_functions_crash_leaves_the_others_to_be_judged(
+    run, pinned, tmp_path, said, verdict, rule
+):
+    crash = f'grep -q "^name: bad" "$4" && {{ echo "{said}" >&2; kill -ABRT $$; }}'
+    prelude = f'case "$*" in *-run-pass=post-RA*) {crash};; esac'
+    build = Build("crashing", wrapped_llc(tmp_path / "bin", pinned(22), prelude))
+    checks = {"bad": "CHECK: S_NOP 3", "good": "CHECK: S_NOP 3", "wrong": "CHECK: S_NOP 7"}
+    text = RUN + "".join(function(name, check, label=False) for name, check in checks.items())
+    results = run(text.replace("bb.0:\n", "bb.0:\n    ; KNOWN-BUG: llvm: why\n", 1), build=build)
+    assert verdicts(results) == {"bad": verdict, "good": "pass", "wrong": "fail"}
+    assert rules(results[0]) == [rule]
