@@ -56,7 +56,7 @@ def _target_id(path: Path, build: Build) -> str:
 
 
 def _code(path: Path, build: Build, *flags: str) -> str:
-    return _run("llvm-objdump", path, build, "-d", "-r", "-t", "--disassemble-zeroes", *flags)
+    return _run("llvm-objdump", path, build, "-d", "-r", "-t", "-T", "--disassemble-zeroes", *flags)
 
 
 def _descriptors(path: Path, build: Build, listing: str) -> dict[str, str]:

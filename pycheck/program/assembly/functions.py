@@ -67,10 +67,13 @@ def _attributes(piece: Piece) -> dict[str, str]:
     """The kernel descriptor's fields, as decimal numbers wherever they can be worked out."""
     attributes = dict(piece.descriptor)
     for name, text in piece.descriptor.items():
-        if not text.isdigit() and not _COMPILER_EXPRESSION.search(text):
+        if text.isdigit():
+            continue
+        expression = text.partition("//")[0].partition("/*")[0].strip()
+        if not _COMPILER_EXPRESSION.search(expression):
             lookup = partial(piece.source.symbols.value, line=piece.line + piece.text.count("\n"))
             with suppress(ValueError):
-                value = evaluate(text.partition("//")[0].partition("/*")[0].strip(), lookup)
+                value = evaluate(expression, lookup)
                 attributes[name] = text if value is None else str(value)
     return attributes
 

@@ -1,6 +1,7 @@
 """Finding the functions of a file and their kernel descriptors, without reading their code."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import PurePath
@@ -78,8 +79,13 @@ _LOCAL_ALIAS = "$local"
 _NOTES = re.compile(r"\n; (Kernel|Function) info.*+(?:\n;.*+)*+")
 
 
-def find_functions(text: str, file: str, target: Target | None) -> list[Piece]:
-    return _Layout(blank_long_comments(text, file), file).pieces(target)
+def find_functions(
+    text: str, file: str, target: Target | None, declared: Iterable[str] = ()
+) -> list[Piece]:
+    """`declared` names functions besides those that the text declares."""
+    layout = _Layout(blank_long_comments(text, file), file)
+    layout.functions.update(declared)
+    return layout.pieces(target)
 
 
 def named_target(text: str, file: str, given: Target | None) -> Target | None:

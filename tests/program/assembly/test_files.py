@@ -25,7 +25,7 @@ k:
 \ts_endpgm
 \t.section .rodata,"a",@progbits
 \t.amdhsa_kernel k
-\t\t.amdhsa_next_free_vgpr registers + 2
+\t\t.amdhsa_next_free_vgpr registers + 2 // see a.b
 \t.end_amdhsa_kernel
 \t.text
 \t.size k, .-k
@@ -125,3 +125,13 @@ def test_a_listing_gets_its_control_flow_from_the_addresses(function, text):
     last = code.blocks[-1].instructions[0]
     assert last.text == "s_endpgm // 0x1c"
     assert "s_endpgm" in text.split("\n")[last.line - 1]
+
+
+def test_code_that_has_lost_its_symbols_is_still_read(functions):
+    rows = ["s_nop 0", "v_nop", "s_setpc_b64 s[30:31]", "s_setpc_b64 s[30:31]", "s_code_end"]
+    stripped = "".join(f"\t{row} // {32 + 4 * n:012X}: BF800000\n" for n, row in enumerate(rows))
+    found = functions(LISTING + stripped, "gfx1100")
+    assert [(f.name, len(f.blocks[0].instructions)) for f in found[1:]] == [
+        (".text+0x24", 2),
+        (".text+0x2c", 1),
+    ]
