@@ -39,7 +39,7 @@ def requests(text, wanted, other_mcpu):
     """The file's distinct commands that run a wanted pass."""
     found = {}
     for line in RUN_LINE.findall(text.replace("\\\n# RUN:", " ")):
-        words = [word.strip("\"'") for word in line.split()]
+        words = re.sub("[\"']", "", line).split()
         call = parse_invocation(words)
         passes = tuple(map(canonical_pass, call.named_passes or ()))
         if other_mcpu and call.mcpu in SUPPORTED:
@@ -71,36 +71,47 @@ class Timed:
         return judgement
 
 
-def main():
+def argument_parser(description):
     parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("tests", type=Path)
     parser.add_argument("--llvm", default="22")
     parser.add_argument("--passes", default=PASSES)
     parser.add_argument("--mcpu")
     parser.add_argument("--match", default="", help="only files whose name matches this pattern")
-    parser.add_argument("--itself", action="store_true")
     parser.add_argument("--examples", type=int, default=3, help="how many to show of each kind")
+    return parser
+
+
+def results(args, left_out):
+    """Yields each request with each of its results, and counts the functions that get none."""
+    [build] = resolve_builds([args.llvm], load_config())
+    for path in sorted(args.tests.rglob("*.mir")):
+        text = read_text(path) if re.search(args.match, path.name) else ""
+        for request in requests(text, set(args.passes.split(",")), args.mcpu):
+            if request.mcpu in SUPPORTED:
+                yield from (
+                    (request, each) for each in verify_text(text, path.name, request, build)
+                )
+            else:
+                left_out["on other processors"] += len(re.findall(r"^name:", text, re.MULTILINE))
+
+
+def main():
+    parser = argument_parser(__doc__)
+    parser.add_argument("--itself", action="store_true")
     parser.add_argument("--evidence", action="store_true", help="print each counterexample")
     args = parser.parse_args()
-    [build], prover = resolve_builds([args.llvm], load_config()), Timed(args.itself)
-    wanted, counts, left_out = set(args.passes.split(",")), defaultdict(Counter), Counter()
+    prover, counts, left_out = Timed(args.itself), defaultdict(Counter), Counter()
     kinds = {verdict: Tally(args.examples) for verdict in Verdict}
-    for path in sorted(args.tests.rglob("*.mir")):
-        if not re.search(args.match, path.name):
-            continue
-        text = read_text(path)
-        for request in requests(text, wanted, args.mcpu):
-            if request.mcpu not in SUPPORTED:
-                left_out["on other processors"] += len(re.findall(r"^name:", text, re.MULTILINE))
-                continue
-            for result in verify_text(text, path.name, request, build):
-                note(result, request, kinds, args.evidence)
-                if result.verdict in (Verdict.ERROR, Verdict.SKIPPED):
-                    left_out["that llc refuses or that do not verify"] += 1
-                else:
-                    counts[min(wanted.intersection(request.passes))][result.verdict] += 1
+    for request, result in results(args, left_out):
+        note(result, request, kinds, args.evidence)
+        if result.verdict in (Verdict.ERROR, Verdict.SKIPPED):
+            left_out["that llc refuses or that do not verify"] += 1
+        else:
+            name = next(name for name in request.passes if name in args.passes.split(","))
+            counts[name][result.verdict] += 1
     report(counts, left_out, prover, kinds)
 
 

@@ -1,7 +1,7 @@
 """A wave part of the way through one version, with what meanings need to read and change it."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -177,6 +177,13 @@ class Machine:
         kept: dict[Location, Term] = {dword: self.registers[dword] for dword in reserved}
         self.write(register, value, active)
         self.registers |= kept
+
+    def as_promised(self, result: Term, sources: Sequence[Term]) -> Term:
+        """An OR that is flagged `disjoint` has no defined result if its sources share a bit."""
+        instruction = self.instruction
+        if "disjoint" not in instruction.flags or not instruction.defs & self.version.changed:
+            return result
+        return ite(equal(sources[0] & sources[1], 0), result, self.version.left_open(result))
 
     def set_scc(self, bit: Term) -> None:
         self.write(SCC, extend(bit, 32))

@@ -128,8 +128,9 @@ def _result(machine: Machine, value: Term) -> None:
 
 def _plain(operation: Operation) -> Meaning:
     def meaning(machine: Machine) -> None:
-        value = operation(*sources(machine))
-        _result(machine, value)
+        operands = sources(machine)
+        value = operation(*operands)
+        _result(machine, machine.as_promised(value, operands))
         if machine.instruction.opcode.implicit_defs & SCC.units:
             machine.set_scc(~equal(value, 0))
 

@@ -204,7 +204,7 @@ def _known(
     if rounded := find(FLOATING, base):
         return _finish(machine, rounded(machine.mode, *values)), None
     if logical := find(LOGIC, base):
-        return _finish(machine, logical(*values)), None
+        return _finish(machine, machine.as_promised(logical(*values), values)), None
     return None
 
 

@@ -28,7 +28,10 @@ def shrink(witness: Witness) -> Witness:
     for name in list(names)[:_MAX_SHRUNK_INPUTS]:
         attempts = (_with(witness, name, value) for value in _simpler(witness, name))
         witness = next(filter(replays, attempts), witness)
-    in_first_lane = _with(witness, "", 0)._replace(lane=0)
+    in_first_lane = witness._replace(lane=0)
+    for (name, _), (_, value) in witness.valuation.inputs.items():
+        if value == 1 << witness.lane:
+            in_first_lane = _with(in_first_lane, name, 1)
     return in_first_lane if replays(in_first_lane) else witness
 
 
@@ -36,7 +39,7 @@ def _simpler(witness: Witness, name: str) -> Iterator[int]:
     inputs = witness.valuation.inputs
     found = inputs.get((name, witness.lane)) or inputs.get((name, 0))
     value = found[1] if found else 0
-    simple = (0, 1, 1 << witness.lane, 0x10000, 2, value & 0xFFFF, value & ~0xFFFF, -1, value)
+    simple = (0, 1, 1 << witness.lane, 16, 0x10000, 2, value & 0xFFFF, value & ~0xFFFF, -1, value)
     yield from dict.fromkeys(simple)
 
 
@@ -103,7 +106,6 @@ def _slice(machine: Machine, claim: Claim, site: Instruction | None) -> list[Wri
 class _Story:
     def __init__(self, witness: Witness) -> None:
         self.valuation, self.lane = witness.valuation, witness.lane
-        self.is_by_lane = witness.condition.is_varying
 
     def number(self, term: Term) -> str:
         try:
@@ -115,7 +117,8 @@ class _Story:
         if not claim.has_values:
             return claim.what
         place = f" at {self.number(claim.address[1])}" if claim.address else ""
-        lane = f" in lane {self.lane}" if self.is_by_lane else ""
+        is_by_lane = any(each.is_varying for each in (claim.before, claim.after, claim.where))
+        lane = f" in lane {self.lane}" if is_by_lane else ""
         values = (
             f"{self.number(claim.before)} {claim.before_is} and {self.number(claim.after)} after"
         )
