@@ -8,10 +8,10 @@ from pathlib import Path
 from pycheck.base.errors import InputError
 from pycheck.base.files import read_text
 from pycheck.isa.targets import Target
-from pycheck.llvm import macros, objects
+from pycheck.llvm import bundles, macros, objects
 from pycheck.llvm.builds import Build
 from pycheck.program.assembly import NeedsExpansionError, Part, read_assembly, split_assembly
-from pycheck.program.assembly.layout import named_target
+from pycheck.program.assembly.targets import named_target
 from pycheck.program.mir import read_mir
 from pycheck.program.model import Doubt, Function, Program
 
@@ -19,7 +19,6 @@ _ASSEMBLY_SUFFIXES = (".s", ".asm", ".amdgcn")
 _MIR = re.compile(r"^body:\s*\|", re.MULTILINE)
 _IR = re.compile(r"^define .*@.*\{", re.MULTILINE)
 _PACKAGES = {
-    b"__CLANG_OFFLOAD_BUNDLE__": "an offload bundle: unpack it with clang-offload-bundler",
     b"CCOB": "a compressed offload bundle: unpack it with clang-offload-bundler",
     b"!<arch>\n": "an archive: unpack it with llvm-ar",
     b"BC\xc0\xde": "LLVM bitcode: compile it first",
@@ -44,6 +43,9 @@ def split_program(
     if header.startswith(objects.ELF_MAGIC):
         objects.check_header(header, path)
         return split_assembly(objects.disassemble(path, target, get_build()), str(path), target)
+    if header.startswith(bundles.MAGIC):
+        listings = bundles.disassemble(path, target, get_build)
+        return [part for listing in listings for part in split_assembly(listing, str(path), target)]
     for magic, advice in _PACKAGES.items():
         if header.startswith(magic):
             raise InputError(f"is {advice}", path)

@@ -13,8 +13,9 @@ from pycheck.base.files import read_text
 from pycheck.isa.targets import Target
 from pycheck.llvm.builds import Build
 from pycheck.llvm.process import run_tool
+from pycheck.program.assembly.comments import blank_long_comments, without_comments
 from pycheck.program.assembly.expressions import ASSIGNMENT
-from pycheck.program.assembly.layout import EXPANDED, blank_long_comments
+from pycheck.program.assembly.layout import EXPANDED
 
 MAX_LINES = 5_000_000
 MAX_INCLUDE_DEPTH = 20
@@ -28,7 +29,6 @@ NEEDS_ASSEMBLER = re.compile(rf"^[ \t]*\.(?:{EXPANDED})\b", re.IGNORECASE | re.M
 _TIME_LIMIT_SECONDS = 120
 _MEMORY_LIMIT = ("/bin/sh", "-c", 'ulimit -v 4000000; exec "$@"', "sh")
 _INCLUDE = re.compile(r'\s*\.include\s+"([^"]*)"', re.IGNORECASE)
-_COMMENT = re.compile(r'("[^"]*")|/\*.*?\*/|(?:;|//|^\s*#).*')
 _STATEMENT = re.compile(r"\s*((?:[\w.$\\@()]+:(?!:)\s*)*)([^\s,(]*)\s*(.*)")
 _CONTROL = re.compile(r"\.(if\w*|else\w*|endif|exitm|err|error|(no)?altmacro|macros_o(n|ff)|end)")
 _OPENS = (".macro", ".rept", ".rep", ".irp", ".irpc")
@@ -106,7 +106,7 @@ class _Script:
     """The input for `llvm-mc`."""
 
     def __init__(self, source: Lines) -> None:
-        statements = [_STATEMENT.match(_COMMENT.sub(r"\1 ", line)) for _, line in source]
+        statements = [_STATEMENT.match(without_comments(line)) for _, line in source]
         names = (_macro_name(s[3]) for s in statements if s and s[2].lower() == ".macro")
         # A macro may be defined only under a condition, so a symbol says whether it is.
         self.macros = {name: f"pycheck.macro{n}" for n, name in enumerate(dict.fromkeys(names))}

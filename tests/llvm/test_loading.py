@@ -1,6 +1,7 @@
 """Every kind of file, and one function in all its forms."""
 
 import re
+import struct
 import subprocess
 
 import pytest
@@ -110,6 +111,26 @@ def test_mir_assembly_and_object_have_the_same_findings(pinned, tmp_path, major,
         load_program(written(encoded, encoded.read_bytes()[:300]), None, lambda: build)
 
 
+def test_a_bundle_gives_the_code_of_each_processor_or_of_the_one_asked_for(pinned, tmp_path):
+    entries = {b"host-x86_64-unknown-linux": b""}
+    for mcpu in ("gfx90a", "gfx942"):
+        argv = [pinned(22).tool("llvm-mc"), "-triple=amdgcn", f"-mcpu={mcpu}", "-filetype=obj"]
+        code = subprocess.run(argv, input=b"s_endpgm", capture_output=True, check=True).stdout
+        entries[f"hipv4-amdgcn-amd-amdhsa--{mcpu}".encode()] = code
+    head, body = b"__CLANG_OFFLOAD_BUNDLE__" + struct.pack("<Q", len(entries)), b""
+    for name, code in entries.items():
+        head += struct.pack("<3Q", 4096 + len(body), len(code), len(name)) + name
+        body += code
+    path = written(tmp_path / "k.hsaco", head.ljust(4096, b"\0") + body)
+
+    def processors(target):
+        return [str(f.target) for f in load_program(path, target, lambda: pinned(22)).functions]
+
+    assert (processors(None), processors(GFX942)) == (["gfx90a", "gfx942"], ["gfx942"])
+    with pytest.raises(InputError, match="holds code for gfx90a, gfx942, not gfx950"):
+        processors(parse_target("gfx950"))
+
+
 def test_expanded_lines_keep_the_place_of_their_invocation(pinned, tmp_path):
     macro = 'first = 4\n.macro LOAD to:req // "one"\n  ds_read_b32 v[\\to], v0\n.endm\n'
     written(tmp_path / "parts" / "load.inc", macro)
@@ -160,10 +181,11 @@ def test_bad_macros_are_errors(pinned, tmp_path, text, problem):
         ("k.s", b"\x01\x00\x02", "binary"),
         ("k.o", b"\x7fELF\x02", "cut off"),
         ("k.o", b"\x7fELF" + bytes(60), "another machine"),
-        ("k.co", b"__CLANG_OFFLOAD_BUNDLE__\x00", "clang-offload-bundler"),
+        ("k.co", b"CCOB\x00", "clang-offload-bundler"),
+        ("k.co", b"__CLANG_OFFLOAD_BUNDLE__\x09" + bytes(7), "cut off"),
         ("k.txt", KERNEL, "is LLVM IR"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_other_kinds_of_file_are_named(tmp_path, name, content, problem):
     with pytest.raises(InputError, match=problem):

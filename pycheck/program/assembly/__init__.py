@@ -1,7 +1,7 @@
 """AMDGPU assembly of any producer, read into the program model without LLVM.
 
-`layout` finds the functions, `body` reads their lines (through `statements` and `instructions`),
-and `flow` links their blocks. `listing` first turns a disassembly into assembly.
+`layout` and `pieces` find the functions, `body` reads their lines (through `statements` and
+`instructions`), and `flow` links their blocks. `listing` first turns a disassembly into assembly.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,8 +11,9 @@ from itertools import accumulate, groupby
 from pycheck.base.errors import InputError
 from pycheck.isa.targets import Target
 from pycheck.program.assembly.functions import read_piece
-from pycheck.program.assembly.layout import NeedsExpansionError, Piece, find_functions
+from pycheck.program.assembly.layout import NeedsExpansionError
 from pycheck.program.assembly.listing import find_listed_functions, is_listing, read_listed_piece
+from pycheck.program.assembly.pieces import Piece, find_functions
 from pycheck.program.model import Function, Program
 
 __all__ = ["NeedsExpansionError", "Part", "read_assembly", "split_assembly"]

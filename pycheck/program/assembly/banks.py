@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from pycheck.isa.opcodes import Opcode
-from pycheck.isa.registers import VGPR_UNITS, File, numbered
+from pycheck.isa.registers import VGPR_COUNT, VGPR_UNITS, File, numbered
 from pycheck.program.building import effects
 from pycheck.program.model import Block, Instruction, Operand
 
@@ -48,6 +48,10 @@ def apply_banks(blocks: Sequence[Block], doubts: dict[Instruction, str]) -> None
                 doubts[instruction] = (
                     "its VGPR bank (s_set_vgpr_msb) depends on the path or on a register"
                 )
+
+
+def switches_banks(instruction: Instruction) -> bool:
+    return _after(instruction, _ON_ENTRY) != _ON_ENTRY
 
 
 def _banks_on_entry(blocks: Sequence[Block]) -> dict[Block, Banks]:
@@ -117,7 +121,10 @@ def _rename(instruction: Instruction, banks: Banks) -> bool:
         register = operand.register
         if name in slots and register and register.file is File.VGPR and register.index < BANK_SIZE:
             bank = banks[slots[name]]
-            if bank is None or register.index + bank * BANK_SIZE + len(register.dwords) > 1024:
+            if (
+                bank is None
+                or register.index + bank * BANK_SIZE + len(register.dwords) > VGPR_COUNT
+            ):
                 return False
             roles[name] = _in_bank(operand, bank)
         # Written operands stand in the roles in the order of the text.

@@ -9,7 +9,7 @@ from itertools import pairwise
 from pycheck.base.errors import InputError
 from pycheck.isa.opcodes import opcode
 from pycheck.program.assembly.body import Body, Label
-from pycheck.program.assembly.layout import Piece
+from pycheck.program.assembly.pieces import Piece
 from pycheck.program.assembly.words import MENTION
 from pycheck.program.building import WrittenBlock
 from pycheck.program.model import Instruction, Kind, Operand

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pycheck.base.errors import InputError
 from pycheck.isa.targets import Target
 from pycheck.program.assembly.instructions import Scope
-from pycheck.program.assembly.layout import Piece
+from pycheck.program.assembly.pieces import Piece
 from pycheck.program.assembly.statements import (
     ASSIGNS,
     INLINE_END,

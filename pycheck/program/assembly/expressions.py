@@ -7,6 +7,8 @@ from collections.abc import Callable
 from functools import cached_property, lru_cache, reduce
 from typing import Any
 
+from pycheck.program.assembly.comments import without_comments
+
 MAX_NESTING = 64
 NAME = r"[A-Za-z_.$][\w.$]*"
 
@@ -135,10 +137,9 @@ def _arguments(tokens: list[str], lookup: Lookup, depth: int) -> list[int | None
 
 
 ASSIGNMENT = re.compile(
-    rf"[ \t]*+(?:(?i:\.set|\.equ|\.equiv)[ \t]+({NAME})[ \t]*,|({NAME})[ \t]*=(?!=))([^\n;]*)"
+    rf"[ \t]*+(?:(?i:\.set|\.equ|\.equiv)[ \t]+({NAME})[ \t]*,|({NAME})[ \t]*=(?!=))([^\n]*)"
 )
 _ASSIGNMENTS = re.compile("\n" + ASSIGNMENT.pattern)
-_COMMENT = re.compile(r"/\*.*?\*/|//.*")
 # The compiler sets these for every function; no instruction reads them.
 _RESOURCES = re.compile(r"\.(num_\w+|numbered_sgpr|private_seg_size|uses_\w+|has_\w+)$")
 
@@ -167,7 +168,7 @@ class Symbols:
             if not _RESOURCES.search(name := match[1] or match[2]):
                 line += text.count("\n", position, match.end())
                 position = match.end()
-                assignments.append((name, line, _COMMENT.sub(" ", match[3]).strip()))
+                assignments.append((name, line, without_comments(match[3])))
         # Each round lets one more link of a chain of forward references resolve.
         ahead: dict[str, int | None] = {}
         for _ in range(MAX_NESTING):

@@ -14,7 +14,7 @@ from pycheck.program.assembly.blocks import (
 )
 from pycheck.program.assembly.body import Body, Label
 from pycheck.program.assembly.jumps import OUTSIDE, is_indirect, trace_jumps
-from pycheck.program.assembly.layout import Piece
+from pycheck.program.assembly.pieces import Piece
 from pycheck.program.building import link_blocks
 from pycheck.program.model import Block, Instruction
 

@@ -1,52 +1,18 @@
-"""Finding the functions of a file and their kernel descriptors, without reading their code."""
+"""Where a file's code lies, and what its directives say of it. No instruction is read."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
-from pathlib import PurePath
 
 from pycheck.base.errors import InputError
-from pycheck.isa.targets import Target
-from pycheck.program.assembly.expressions import Symbols
-from pycheck.program.assembly.targets import choose_target
 
 
 class NeedsExpansionError(InputError):
     """The file uses macros, repeats, conditions or includes, which the reader does not run."""
 
 
-@dataclass(frozen=True, slots=True)
-class Source:
-    """What the functions of one file share."""
-
-    file: str
-    target: Target
-    symbols: Symbols
-    labels: frozenset[str]
-    exported: frozenset[str]
-
-
 @dataclass(slots=True)
-class Piece:
-    """The text of one function, or of several if no directive tells them apart. It pickles."""
-
-    source: Source
-    name: str
-    line: int
-    text: str
-    spans: list[tuple[int, str]]
-    """The parts that are code, each with its first line."""
-    is_declared: bool
-    is_closed: bool
-    """Whether a `.size` marks its end."""
-    is_entry: bool | None
-    descriptor: dict[str, str]
-    is_last: bool = False
-
-
-@dataclass(slots=True)
-class _Span:
+class Span:
     """Code from a label, or from a change of section, to the next."""
 
     label: str | None
@@ -68,44 +34,14 @@ _DIRECTIVE = (
     r"|#(?P<cpp>include\s*[<\"]|define\s|if\s|ifn?def\s)"
 )
 _LABEL = r'(?!\.L(?:BB|tmp|func_))(?P<label>[A-Za-z_.$][\w.$]*+|"[^"\n]*")[ \t]*:(?!:)'
+# Each finds the next line that matters in one kind of place, so that Python sees no other.
 _IN_CODE = re.compile(rf"\n[ \t]*+(?:{_DIRECTIVE}|{_LABEL})")
 _BETWEEN = re.compile(rf"\n[ \t]*+(?!\.set |;)(?:{_DIRECTIVE}|{_LABEL}|(?P<code>[A-Za-z_\d]))")
 _IN_DATA = re.compile(rf"\n[ \t]*+(?=[.#])(?:{_DIRECTIVE})")
 _DESCRIPTOR_FIELD = re.compile(r"\n[ \t]*+(?:\.(?i:amdhsa_))?+(\w++)[ \t=]++([^\n;]*[^\s;])")
-_COMMENT_OR_STRING = re.compile(r'"[^"\n]*"|(?:;|//|^[ \t]*#)[^\n]*|/\*.*?(\*/|\Z)', re.S | re.M)
-_OPEN_COMMENT = re.compile(r"/\*(?![^\n]{0,1000}?\*/)")
 _LOCAL_ALIAS = "$local"
 """Ends the second name that the compiler gives a function that cannot be preempted."""
 _NOTES = re.compile(r"\n; (Kernel|Function) info.*+(?:\n;.*+)*+")
-
-
-def find_functions(
-    text: str, file: str, target: Target | None, declared: Iterable[str] = ()
-) -> list[Piece]:
-    """`declared` names functions besides those that the text declares."""
-    layout = _Layout(blank_long_comments(text, file), file)
-    layout.functions.update(declared)
-    return layout.pieces(target)
-
-
-def named_target(text: str, file: str, given: Target | None) -> Target | None:
-    """For a file that cannot be laid out yet. Its directives may stand under conditions."""
-    found = re.findall(r'^[ \t]*\.amdgcn_target\s+"([^"\\]*)"', text, re.MULTILINE)
-    return choose_target([(found[0], 1)], None, file) if len(found) == 1 and not given else given
-
-
-def blank_long_comments(text: str, file: str) -> str:
-    """Empties the `/* */` comments that span lines, so that each line can be read alone."""
-    if "*" not in text or not _OPEN_COMMENT.search(text):
-        return text
-
-    def blank(match: re.Match[str]) -> str:
-        if match[1] == "":
-            line = text.count("\n", 0, match.start()) + 1
-            raise InputError("this comment never ends; is the file cut off?", file, line)
-        return "\n" * match[0].count("\n") or match[0]
-
-    return _COMMENT_OR_STRING.sub(blank, text)
 
 
 @lru_cache(maxsize=256)
@@ -113,22 +49,22 @@ def _holds_code(section: str) -> bool:
     return re.search(r'(?i)^"?\.text|,\s*"\w*x|#exec', section) is not None
 
 
-class _Layout:
+class Layout:
+    """The result of one pass over a file's directives and labels."""
+
     def __init__(self, text: str, file: str) -> None:
         self.text, self.file = f"\n{text}", file
-        self.stem = PurePath(file).stem
-        self.symbols = Symbols(text)
-        self.spans = [_Span(None, 0)]
+        self.spans = [Span(None, 0)]
         self.functions: set[str] = set()
         self.exported: set[str] = set()
         self.descriptors: dict[str, dict[str, str]] = {}
         self.entries: dict[str, bool] = {}
         self.target_ids: list[tuple[str, int]] = []
-        self.sized = ""
-        self.is_closed = False
-        self.sections = [True, True]
+        self._last_sized = ""
+        self._is_between_functions = False
+        self._sections = [True, True]
         """Whether the previous and the current section hold code."""
-        self.pushed: list[list[bool]] = []
+        self._pushed: list[list[bool]] = []
         self._scan()
 
     def _line(self, position: int) -> int:
@@ -149,11 +85,12 @@ class _Layout:
                 position = self._directive(found["directive"].lower(), found)
                 start, label = position, None
             else:
-                self.is_closed = False
+                self._is_between_functions = False
                 label = found["label"].strip('"') if kind == "label" else None
-            pattern = _IN_DATA if not self.sections[1] else _BETWEEN if self.is_closed else _IN_CODE
+            in_text = _BETWEEN if self._is_between_functions else _IN_CODE
+            pattern = in_text if self._sections[1] else _IN_DATA
             if pattern is _IN_CODE:
-                spans.append(_Span(label, start))
+                spans.append(Span(label, start))
         if pattern is _IN_CODE:
             spans[-1].end = len(text)
 
@@ -163,14 +100,14 @@ class _Layout:
         name = found["plain"] or found["quoted"] or ""
         if directive in ("section", "pushsection", "text", "data", "bss", "rodata"):
             if directive == "pushsection":
-                self.pushed.append(self.sections)
-            self.sections = [self.sections[1], directive == "text" or _holds_code(rest)]
+                self._pushed.append(self._sections)
+            self._sections = [self._sections[1], directive == "text" or _holds_code(rest)]
             if name == ".AMDGPU.csdata":
                 return self._compiler_notes(end)
         elif directive == "size":
-            if self.sections[1] and not name.endswith(_LOCAL_ALIAS):
+            if self._sections[1] and not name.endswith(_LOCAL_ALIAS):
                 self.spans[-1].closes.append(name)
-                self.sized, self.is_closed = name, True
+                self._last_sized, self._is_between_functions = name, True
         elif directive == "type":
             is_function = "func" in rest[len(name) :].partition(";")[0].lower()
             if is_function and not name.endswith(_LOCAL_ALIAS):
@@ -184,14 +121,14 @@ class _Layout:
     def _compiler_notes(self, start: int) -> int:
         notes = _NOTES.match(self.text, start)
         if notes:
-            self.entries[self.sized] = notes[1] == "Kernel"
+            self.entries[self._last_sized] = notes[1] == "Kernel"
         return notes.end() if notes else start
 
     def _rare_directive(self, directive: str, name: str, found: re.Match[str]) -> int:
         if directive == "previous":
-            self.sections = self.sections[::-1]
+            self._sections = self._sections[::-1]
         elif directive == "popsection":
-            self.sections = self.pushed.pop() if self.pushed else self.sections
+            self._sections = self._pushed.pop() if self._pushed else self._sections
         elif directive in ("amdgcn_target", "amd_amdgpu_isa"):
             self.target_ids.append((name, self._line(found.start())))
         elif directive == "amdgpu_hsa_kernel":
@@ -226,50 +163,3 @@ class _Layout:
             target_id = self.text[key : self.text.find("\n", key)].partition(":")[2]
             self.target_ids.append((target_id.strip(" \t'\""), self._line(key)))
         return end + len(closing)
-
-    def pieces(self, given: Target | None) -> list[Piece]:
-        target = choose_target(self.target_ids, given, self.file)
-        labels = frozenset(span.label for span in self.spans if span.label)
-        if missing := self.descriptors.keys() - labels - {""}:
-            problem = f"the kernel {min(missing)} has a descriptor but no code in a text section"
-            raise InputError(f"{problem}; is the file cut off?", self.file)
-        source = Source(self.file, target, self.symbols, labels, frozenset(self.exported))
-        declared = self.functions | self.entries.keys()
-        groups: list[list[_Span]] = []
-        is_closed = True
-        for span in self.spans:
-            if is_closed or span.label in declared:
-                groups.append([])
-            groups[-1].append(span)
-            first = groups[-1][0].label
-            is_closed = bool(span.closes) and (first in span.closes or first not in declared)
-        pieces, line, position = [], 0, 0
-        for group in groups:
-            code = []
-            for span in group:
-                if span.end > span.start:
-                    line += self.text.count("\n", position, span.start + 1)
-                    position = span.start + 1
-                    code.append((line, self.text[position : span.end]))
-            if code:
-                pieces.append(self._piece(source, group, code, group[0].label in declared))
-        if pieces:
-            pieces[-1].is_last = True
-        return pieces
-
-    def _piece(
-        self, source: Source, group: list[_Span], code: list[tuple[int, str]], is_declared: bool
-    ) -> Piece:
-        name = group[0].label if is_declared and group[0].label else self.stem
-        start = next(span.start for span in group if span.end > span.start)
-        return Piece(
-            source,
-            name,
-            code[0][0],
-            self.text[start + 1 : group[-1].end],
-            code,
-            is_declared,
-            bool(group[-1].closes),
-            self.entries.get(name),
-            self.descriptors.get(name, {}),
-        )

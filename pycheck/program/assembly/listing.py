@@ -17,7 +17,7 @@ from pycheck.program.assembly.addresses import (
 )
 from pycheck.program.assembly.functions import read_piece
 from pycheck.program.assembly.jumps import OUTSIDE
-from pycheck.program.assembly.layout import Piece, find_functions
+from pycheck.program.assembly.pieces import Piece, find_functions
 from pycheck.program.assembly.statements import TARGETS_COMMENT
 from pycheck.program.model import Function
 

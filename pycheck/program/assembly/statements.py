@@ -9,6 +9,7 @@ from pycheck.isa.opcodes import Opcode, opcode
 from pycheck.isa.registers import EXEC, numbered
 from pycheck.isa.syntax import syntax_features
 from pycheck.isa.targets import Target, parse_target
+from pycheck.program.assembly.comments import without_comments
 from pycheck.program.assembly.constants import immediate
 from pycheck.program.assembly.expressions import ASSIGNMENT, NAME, evaluate
 from pycheck.program.assembly.instructions import Decoder, Parts, Scope
@@ -30,7 +31,7 @@ class Statement:
     wave_size: int = 0
     """Set if the operands need another wave size than the target's."""
     hints_wave64: bool = False
-    """It moves all 64 bits of EXEC, which code for a wave of 32 has no reason to."""
+    """It names all 64 bits of EXEC, which code for a wave of 32 has no reason to."""
     targets: tuple[str, ...] = ()
     """The labels that a comment says the instruction jumps to, or computes the address of."""
 
@@ -42,7 +43,7 @@ DATA = "data"
 """The name of the unknown opcode that stands for raw data in code."""
 
 _MAX_LINES, _MAX_MESSAGE = 1 << 16, 200
-_COMMENTS = re.compile(r"/\*.*?\*/|(?:;|//).*")
+_HIGH_REGISTER = re.compile(r"[\w\]] /\*v[\d[]")
 _LABEL = re.compile(rf'\s*({NAME}|\d+|"[^"]*")\s*:(?!:)')
 _MNEMONIC = re.compile(r"[A-Za-z_][\w.]*(?:\s|$)", re.ASCII)
 _MEANINGFUL_COMMENT = re.compile(
@@ -90,8 +91,9 @@ class LineReader:
             raise ValueError(f"the line is longer than the limit of {MAX_LINE_LENGTH} characters")
         code = text
         if "/" in text:
-            code = _COMMENTS.sub(" ", text).strip()
-            text = _COMMENTS.sub(_keep_inner, text).strip() if "/*v" in text else code
+            code = without_comments(text)
+            # LLVM names a register in a high bank as `v19 /*v275*/`, which is worth showing.
+            text = text.partition(";")[0].rstrip() if _HIGH_REGISTER.search(text) else code
         elif ";" in text:
             text = code = text.partition(";")[0].rstrip()
         labels = []
@@ -122,7 +124,9 @@ class LineReader:
             return _unread(mnemonic, text, labels, problem)
         is_notable, saves_exec = _nature(parts[0])
         other_size = wave_size if wave_size != self.target.wave_size else 0
-        hints_wave64 = self.target.wave_size == 32 and (saves_exec or parts[3] & _EXEC == _EXEC)
+        hints_wave64 = self.target.wave_size == 32 and (
+            saves_exec or (parts[3] | parts[4]) & _EXEC == _EXEC
+        )
         if is_notable or has_symbol or labels or other_size or hints_wave64 or targets:
             is_notable |= has_symbol or bool(targets)
             return Statement(labels, parts, "", is_notable, other_size, hints_wave64, targets)
@@ -147,11 +151,6 @@ def _nature(code: Opcode) -> tuple[bool, bool]:
     """Whether it jumps or switches banks, and whether it saves all 64 bits of EXEC."""
     is_notable = not _NOTABLE_TRAITS.isdisjoint(code.traits) or code.base in _BANK_SWITCHES
     return is_notable, code.base.endswith("EXEC_B64")
-
-
-def _keep_inner(comment: re.Match[str]) -> str:
-    """Keeps `/*v275*/`, with which LLVM names a register in a high bank."""
-    return comment[0] if re.fullmatch(r"/\*v[^*]*\*/", comment[0]) else ""
 
 
 def _unread(name: str, text: str, labels: tuple[str, ...], doubt: str) -> Statement:

@@ -20,6 +20,12 @@ def choose_target(named: Sequence[tuple[str, int]], given: Target | None, file: 
     return target
 
 
+def named_target(text: str, file: str, given: Target | None) -> Target | None:
+    """For a file that cannot be laid out yet. Its directives may stand under conditions."""
+    found = re.findall(r'^[ \t]*\.amdgcn_target\s+"([^"\\]*)"', text, re.MULTILINE)
+    return choose_target([(found[0], 1)], None, file) if len(found) == 1 and not given else given
+
+
 def _parse(target_id: str, file: str, line: int) -> Target | None:
     match = _TARGET_ID.fullmatch(target_id.lower())
     if not match:
