@@ -32,10 +32,8 @@ def check_hazards(function: Function) -> Judgement:
 
 def _unallocated(instructions: list[Instruction]) -> list[Doubt]:
     """Which instructions share a register is not yet known."""
-    lines = [each.line for each in instructions if each.defs >> 2 * FIRST_VIRTUAL]
-    return [
-        Doubt(line, "hazards cannot be judged before register allocation") for line in lines[:1]
-    ]
+    first = next((each for each in instructions if each.defs >> 2 * FIRST_VIRTUAL), None)
+    return [Doubt(first.line, "hazards need allocated registers")] if first else []
 
 
 class _Rulebook:

@@ -31,7 +31,7 @@ def hazard_finding(rule: Hazard, violation: Violation) -> Finding:
     filler = violation.pattern.gaps[-1].filler
     story = ", then ".join(step.words for step in steps[:-1])
     if violation.instructions()[0] is None:
-        story = f"before this function {story}"
+        story = f"on entry it is assumed that {story}"
     message = f"{story}, and {steps[-1].words}"
     if violation.units > 0:
         message = f"{describe(violation.units)}: {message}"

@@ -109,10 +109,10 @@ class Pattern:
         assert all(type(one) is not type(other) for one, other in pairwise(parts))
 
     def facts(self) -> list[tuple[str, str]]:
-        rows = [("Producer", self.steps[0].words)]
+        rows = [("producer", self.steps[0].words)]
         for gap, step in zip(self.gaps, self.steps[1:], strict=True):
-            rows.append(("Consumer" if step is self.steps[-1] else "Then", step.words))
-            rows.append(("Safe after", str(gap)))
+            rows.append(("parted by", str(gap)))
+            rows.append(("consumer" if step is self.steps[-1] else "then", step.words))
         return rows
 
 
@@ -141,4 +141,4 @@ class Erratum(Rule):
     """Sequences that end in the form and make the fault likelier. Each raises its rank."""
 
     def facts(self) -> list[tuple[str, str]]:
-        return [("Form", self.form.words)]
+        return [("form", self.form.words)]

@@ -2,7 +2,7 @@
 
 import re
 
-from pycheck.checks.hazards.model import RECOGNIZER, Filler, Gap, Hazard, Pattern, Step
+from pycheck.checks.hazards.model import RECOGNIZER, Gap, Hazard, Pattern, Step, Table
 from pycheck.checks.hazards.words import (
     GFX9,
     GFX11,
@@ -13,6 +13,7 @@ from pycheck.checks.hazards.words import (
     VALU_WRITES_SGPR,
     WAIT_STATES,
     but,
+    counted,
     drains,
     either,
     flagged,
@@ -30,6 +31,7 @@ from pycheck.checks.hazards.words import (
 from pycheck.checks.rule import Owner
 from pycheck.isa.pipes import is_valu, is_vmem
 from pycheck.isa.registers import EXEC, M0, NAMED, SCALAR_UNITS, VCC, span
+from pycheck.isa.targets import Target
 from pycheck.program.model import Function, Instruction
 
 _GENERAL = span(0, M0.first_unit)
@@ -132,23 +134,33 @@ def _after_mask_read(write: Step, gap: Gap, read: Step) -> tuple[Pattern, ...]:
     )
 
 
+def _ds_nops_needed(_kind: None, _write: Instruction, _units: int, target: Target) -> int:
+    """So many make the hardware forget which SGPRs a VALU has read."""
+    return target.wave_size // 8
+
+
+_UNTIL_FORGOTTEN = Gap(
+    Table("4, or 8 in wave64", 8, lambda *_: None, _ds_nops_needed),
+    counted("ds_nop", named("DS_NOP")),
+)
+
+
 def _after_valu_read(write: Step, gap: Gap, read: Step) -> tuple[Pattern, ...]:
-    # Four ds_nop make the hardware forget the reads of a wave of 32, and eight those of one of 64.
-    forgotten = Gap(8, _DS_NOP_HALVES)
     return (
-        Pattern(Step("a VALU reads an SGPR", is_valu, _pairs_read), forgotten, write, gap, read),
         Pattern(
-            Step("a callee or the caller may have read it", flagged("isCall"), lambda _: _GENERAL),
-            *(forgotten, write, gap, read),
+            Step("a VALU reads an SGPR", is_valu, _pairs_read), _UNTIL_FORGOTTEN, write, gap, read
+        ),
+        Pattern(
+            Step("other code has read every SGPR", flagged("isCall"), lambda _: _GENERAL),
+            _UNTIL_FORGOTTEN,
+            write,
+            gap,
+            read,
             when=_shares_reads_across_calls,
             on_entry=_read_by_caller,
         ),
     )
 
-
-_DS_NOP_HALVES = Filler(
-    "half-wave ds_nop", lambda opcode, target: (opcode.base == "DS_NOP") * 64 // target.wave_size
-)
 
 RULES = (
     Hazard(
