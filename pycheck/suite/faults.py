@@ -83,10 +83,10 @@ def unknown_processor(command: Command, done: Exit, build: Build, test: str) -> 
 
 
 def function_at_fault(fault: Fault) -> str | None:
-    """The one that `llc` says it was at work on when it crashed."""
-    if fault.trouble is not Trouble.CRASHED:
+    """The one that `llc` says it was at work on when it crashed or gave up."""
+    if fault.trouble not in (Trouble.CRASHED, Trouble.REFUSED):
         return None
-    running = re.findall(r"on function ['\"]@?([^'\"]*)", fault.said)
+    running = re.findall(r"(?:on function ['\"]@?|: in function )([^'\"\s]+)", fault.said)
     return next(iter([*verifier_complaints(fault.said), *running]), None)
 
 

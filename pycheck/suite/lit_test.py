@@ -183,29 +183,31 @@ class LitTest:
         return run.makes_code and bool(is_wanted)
 
     def _results_of(self, run: Run, traces: Mapping[int, Trace]) -> list[Result]:
-        """Where `llc` names the function that it crashed on, the others run again without it."""
-        results = self._judge(run, traces)
-        while (culprit := self._culprit(results[-1:], traces[run.number])) is not None:
-            results[-1].function = culprit
+        """Where `llc` names the function that stopped it, the others run again without that."""
+        results: list[Result] = []
+        while (culprit := self._culprit(traces[run.number])) is not None:
+            for result in self._judge(run, traces):
+                if result.function in (None, culprit) and self._options.chooses(culprit):
+                    result.function = culprit
+                    results.append(result)
             left_out = traces[run.number].left_out | {culprit}
-            if all(name in left_out for name in filter(self._options.chooses, self._names)):
+            if left_out.issuperset(filter(self._options.chooses, self._names)):
                 break
             treatments = self._first_treatments()
             treatments[run.number] = replace(treatments[run.number], left_out=left_out)
             traces = self._execute([run], treatments)
+        else:
             results += self._judge(run, traces)
         if self._options.excuses:
             bugs = self.directives.for_run(run.prefixes).known_bugs
             apply_known_bugs(results, bugs, self._build, is_whole=not self._options.functions)
         return self._placed(results)
 
-    def _culprit(self, last: list[Result], trace: Trace) -> str | None:
+    def _culprit(self, trace: Trace) -> str | None:
         fault, path = trace.fault, self.source.path
         if not (fault and fault.of_tool and trace.tool and trace.tool.input_name == str(path)):
             return None
-        if path.suffix != ".mir" or [result.verdict for result in last] != [Verdict.FAIL]:
-            return None
-        name = function_at_fault(fault)
+        name = function_at_fault(fault) if path.suffix == ".mir" else None
         return name if name in self._names and name not in trace.left_out else None
 
     def _judge(self, run: Run, traces: Mapping[int, Trace]) -> list[Result]:
