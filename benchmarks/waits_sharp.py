@@ -8,6 +8,8 @@ between that has already finished it. That is told here by a plain search, not b
 it takes in LLVM's needless waits. Each such count is deleted, and raised by one.
 """
 
+from functools import lru_cache
+
 from measuring import argument_parser, measure_sharp, with_immediate
 
 from pycheck.base.results import Severity
@@ -53,6 +55,17 @@ def producer_for(consumer, block, end, counter, target):
     return None
 
 
+@lru_cache(maxsize=1)
+def lines_of(function):
+    return function.text.split("\n")
+
+
+def is_for_inline_assembly(function, wait, consumer):
+    """LLVM's tests use registers in inline assembly that holds just a comment."""
+    between = lines_of(function)[wait.line - function.line : consumer.line - function.line]
+    return any("#ASMEND" in line for line in between)
+
+
 def guards(function, block, index):
     """Yields the counter, producer and consumer for each count of the wait that guards one."""
     target = function.target
@@ -60,7 +73,9 @@ def guards(function, block, index):
         return
     later = (item for item in block.instructions[index:] if is_issued(item.opcode))
     consumer = next((item for item in later if not wait_fields(item.opcode, target)), None)
-    for counter in counts if consumer else ():
+    if not consumer or is_for_inline_assembly(function, block.instructions[index], consumer):
+        return
+    for counter in counts:
         if producer := producer_for(consumer, block, index, counter, target):
             yield counter, producer, consumer
 
@@ -96,4 +111,4 @@ def kind_of_survivor(function, block, index):
 
 if __name__ == "__main__":
     arguments = argument_parser(__doc__).parse_args()
-    measure_sharp(arguments, errors_of, mutations, kind_of_survivor, budget=3000)
+    measure_sharp(arguments, errors_of, mutations, kind_of_survivor, budget=8000)
