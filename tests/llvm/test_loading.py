@@ -111,6 +111,43 @@ def test_mir_assembly_and_object_have_the_same_findings(pinned, tmp_path, major,
         load_program(written(encoded, encoded.read_bytes()[:300]), None, lambda: build)
 
 
+GENERATED = """\
+.amdgcn_target "amdgcn-amd-amdhsa--gfx942"
+.macro LOAD to from
+  global_load_dword \\to \\from off
+.endm
+.type k,@function
+k:
+start:
+  s_getpc_b64 s[12:13]
+  s_add_i32 s8, helper, 4
+  s_add_u32 s12, s12, s8
+  s_addc_u32 s13, s13, 0
+  LOAD v4, v[0:1]
+  s_swappc_b64 s[58:59], s[12:13]
+  v_mov_b32 v5, v4
+  s_endpgm
+helper:
+  s_setpc_b64 s[58:59]
+.rodata
+.amdhsa_kernel k
+  .amdhsa_accum_offset 8
+  .amdhsa_next_free_vgpr 8
+  .amdhsa_next_free_sgpr 60
+.end_amdhsa_kernel
+"""
+
+
+def test_a_load_stays_pending_through_a_subroutine_in_source_and_object(pinned, tmp_path):
+    source, encoded = written(tmp_path / "k.s", GENERATED), tmp_path / "k.o"
+    flags = ["-triple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-filetype=obj"]
+    subprocess.run([pinned(22).tool("llvm-mc"), *flags, source, "-o", encoded], check=True)
+    for path in (source, encoded):
+        (function,) = load_program(path, None, lambda: pinned(22)).functions
+        assert (function.name, function.is_entry) == ("k", True)
+        assert findings(function) == {("wait-read", 6)}
+
+
 def test_a_bundle_gives_the_code_of_each_processor_or_of_the_one_asked_for(pinned, tmp_path):
     entries = {b"host-x86_64-unknown-linux": b""}
     for mcpu in ("gfx90a", "gfx942"):

@@ -27,9 +27,9 @@ class Labels:
         self._numbered: dict[str, list[Label]] = {}
         for label in body.labels:
             if label.name.isdigit():
-                unique = label._replace(name=f"{label.name}@{label.line}")
-                self._numbered.setdefault(label.name, []).append(unique)
-                self.by_name[unique.name] = unique
+                same = self._numbered.setdefault(label.name, [])
+                same.append(label._replace(name=f"{label.name}#{len(same) + 1}"))
+                self.by_name[same[-1].name] = same[-1]
             elif label.name not in self.by_name:
                 self.by_name[label.name] = label
             elif not label.name.startswith("bb."):

@@ -112,7 +112,7 @@ class _Flow:
         for place in self.body.notable:
             call = self.body.instructions[place]
             if "isCall" in call.opcode.traits:
-                label = Label(place + 1, f"return@{call.line}", call.line)
+                label = Label(place + 1, f"return#{len(self.returns_to) + 1}", call.line)
                 self.returns_to[call] = self.labels.by_name.setdefault(label.name, label)
 
     def _trace(self, blocks: list[Block], names: dict[int, str]) -> None:

@@ -22,7 +22,7 @@ from pycheck.program.assembly.statements import TARGETS_COMMENT
 from pycheck.program.model import Function
 
 _SYMBOL_HEADER = re.compile(r"([0-9a-f]{8,16}) <(.+)>:$")
-_FUNCTION_SYMBOL = re.compile(r"[0-9a-f]{16} .{6}F \S+\s+([0-9a-f]{16}) (?:\.\w+ |0x\w+ )*(.+)")
+_FUNCTION_SYMBOL = re.compile(r"([0-9a-f]{16}) .{6}F (\S+)\s+([0-9a-f]{16}) (?:\.\w+ |0x\w+ )*(.+)")
 _SECTION_HEADER = "Disassembly of section "
 _LISTING = re.compile(r"file format elf64-amdgpu|^[0-9a-f]{8,16} <.+>:$", re.MULTILINE)
 _LISTING_HEAD = 4096
@@ -38,9 +38,16 @@ def is_listing(text: str) -> bool:
 def find_listed_functions(text: str, file: str, target: Target | None) -> list[Piece]:
     lines = text.split("\n")
     output = [line if line.lstrip().startswith((".amd", ".end_amd")) else "" for line in lines]
-    sizes = {m[2]: int(m[1], 16) for line in lines if (m := _FUNCTION_SYMBOL.fullmatch(line))}
+    symbols = [found.groups() for found in map(_FUNCTION_SYMBOL.fullmatch, lines) if found]
+    sizes = {name: int(size, 16) for _, _, size, name in symbols}
+    names = {(section, int(address, 16)): name for address, section, _, name in symbols}
     lengths: dict[str, int] = {}
     for section in _sections(lines, output):
+        # Of several symbols at one address only one is printed, perhaps a mere label.
+        for place, (index, name) in section.symbols.items():
+            if name not in sizes and place < len(section.rows):
+                address = section.rows[place].address
+                section.symbols[place] = (index, names.get((section.name, address), name))
         find_targets(section.rows)
         extents = list(function_extents(section, sizes))
         entries = {section.rows[extent.start].address for extent in extents}

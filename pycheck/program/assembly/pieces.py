@@ -42,17 +42,18 @@ class Piece:
 
 
 def find_functions(
-    text: str, file: str, target: Target | None, also_declared: Iterable[str] = ()
+    text: str, file: str, target: Target | None, listed: Collection[str] = ()
 ) -> list[Piece]:
+    """`listed` names the functions of a disassembly, which no directive declares."""
     text = blank_long_comments(text, file)
     layout = Layout(text, file)
     labels = frozenset(span.label for span in layout.spans if span.label)
     target = choose_target(layout.target_ids, target, file)
-    if missing := layout.descriptors.keys() - labels - {""}:
+    if not listed and (missing := layout.descriptors.keys() - labels - {""}):
         problem = f"the kernel {min(missing)} has a descriptor but no code in a text section"
         raise InputError(f"{problem}; is the file cut off?", file)
     source = Source(file, target, Symbols(text), labels, frozenset(layout.exported))
-    declared = layout.functions.union(layout.entries, also_declared)
+    declared = layout.functions.union(layout.entries, listed)
     pieces = list(_pieces(layout, source, declared))
     if pieces:
         pieces[-1].is_last = True

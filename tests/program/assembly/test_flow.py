@@ -21,11 +21,11 @@ def test_branches_and_labels_make_blocks(function):
         "1: s_cbranch_vccz 1b\ns_branch 1f\n1:\ndone: s_endpgm"
     )
     assert edges(code) == {
-        "k": ["1@9", "bb.1"],
-        "bb.1": ["1@7"],
-        "1@7": ["1@7", "1@7+1"],
-        "1@7+1": ["1@9"],
-        "1@9": [],
+        "k": ["1#2", "bb.1"],
+        "bb.1": ["1#1"],
+        "1#1": ["1#1", "1#1+1"],
+        "1#1+1": ["1#2"],
+        "1#2": [],
     }
 
 
@@ -72,9 +72,9 @@ def test_a_subroutine_is_followed_there_and_back(function):
     )
     assert edges(code) == {
         "k": ["sub"],
-        "return@5": ["sub"],
-        "return@6": [],
-        "sub": ["return@5", "return@6"],
+        "return#1": ["sub"],
+        "return#2": [],
+        "sub": ["return#1", "return#2"],
     }
     assert not any("isCall" in i.opcode.traits for i in code.instructions())
 
