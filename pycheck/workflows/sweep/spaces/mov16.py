@@ -9,6 +9,8 @@ SOURCES = {
     "v2.h": "$vgpr2_hi16",
     "v0.l": "$vgpr0_lo16",
     "v0.h": "$vgpr0_hi16",
+    "v130.l": "$vgpr130_lo16",  # beyond the reach of the short encodings
+    "v130.h": "$vgpr130_hi16",
     "s4": "$sgpr4",
     **{text: text for text in ("0", "1", "-1", "64", "4660", "15360", "-32768", "65535")},
 }
@@ -21,6 +23,10 @@ BETWEEN = {
     "reads v0.h": "$vgpr5_lo16 = V_MOV_B16_t16_e64 0, $vgpr0_hi16, 0, implicit $exec",
     "stores v0": "DS_WRITE_B32_gfx9 $vgpr5, $vgpr0, 0, 0, implicit $exec",
     "writes v0": "$vgpr0 = V_NOT_B32_e32 $vgpr5, implicit $exec",
+    "writes v0.l": "$vgpr0_lo16 = V_MOV_B16_t16_e64 0, 9, 0, implicit $exec",
+    "writes v0.h": "$vgpr0_hi16 = V_MOV_B16_t16_e64 0, 9, 0, implicit $exec",
+    "clobbers v1": "S_NOP 0, implicit-def $vgpr1, implicit $exec",
+    "swaps v1 and v2": "$vgpr1, $vgpr2 = V_SWAP_B32 $vgpr2, $vgpr1, implicit $exec",
     "writes v1": "$vgpr1 = V_NOT_B32_e32 $vgpr5, implicit $exec",
     "writes v2.h": "$vgpr2_hi16 = V_MOV_B16_t16_e64 0, 9, 0, implicit $exec",
     "writes s4": "$sgpr4 = S_MOV_B32 9",
@@ -39,7 +45,7 @@ END = "S_ENDPGM 0, " + ", ".join(
     first=SOURCES,
     second=SOURCES,
     order={"low first": ("lo", "hi"), "high first": ("hi", "lo")},
-    mcpu=["gfx1100", "gfx1200"],
+    mcpu=["gfx1100", "gfx1200", "gfx1250"],
 )
 def mov16(
     between: str,

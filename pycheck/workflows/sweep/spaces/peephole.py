@@ -24,7 +24,7 @@ BETWEEN = {
     "nothing": "",
     "writes v0": f"$vgpr0 = V_NOT_B32_e32 $vgpr5, {EXEC}",
     "writes v1": f"$vgpr1 = V_NOT_B32_e32 $vgpr5, {EXEC}",
-    "clobbers v2": "S_NOP 0, implicit-def $vgpr2",
+    "clobbers v2": f"S_NOP 0, implicit-def $vgpr2, {EXEC}",
     "reads v0": f"$vgpr6 = V_NOT_B32_e32 $vgpr0, {EXEC}",
     "reads v1": f"$vgpr6 = V_NOT_B32_e32 $vgpr1, {EXEC}",
     "writes exec": "{exec} = S_MOV_{B} {other}",
@@ -161,6 +161,28 @@ def short_encoding(
     return _case([line], "si-shrink-instructions", wave, "{vcc}")
 
 
+TEN = "1092616192"
+
+
+@space(
+    sources={
+        "literal addend": ("$vgpr0", "$vgpr1", TEN),
+        "literal second": ("$vgpr0", TEN, "$vgpr1"),
+        "literal first": (TEN, "$vgpr0", "$vgpr1"),
+        "sgpr and literal addend": ("$vgpr0", "$sgpr8", TEN),
+        "sgpr and literal factor": ("$sgpr8", TEN, "$vgpr1"),
+        "literal twice": (TEN, "$vgpr0", TEN),
+    },
+    negated=[None, 0, 1, 2],
+    output={"plain": "0, 0", "clamped": "1, 0", "doubled": "0, 1"},
+    mcpu=["gfx1100", "gfx1030", "gfx1250"],
+)
+def literal_fma(sources: Sequence[str], negated: int | None, output: str, mcpu: str) -> Case:
+    operands = [f"{int(place == negated)}, {source}" for place, source in enumerate(sources)]
+    line = f"$vgpr2 = V_FMA_F32_e64 {', '.join(operands)}, {output}, {FLOAT}"
+    return _case([line], "si-shrink-instructions", WAVES["gfx1100"] | {"mcpu": mcpu})
+
+
 @space(
     operation=["AND", "OR", "XOR", "ANDN2", "ORN2", "NAND"],
     sources={"copy first": "{mask}, {vcc}", "copy second": "{vcc}, {mask}"},
@@ -174,6 +196,20 @@ def save_exec(operation: str, sources: str, before: str, after: str, wave: dict[
     code += ["{exec} = S_MOV_{B}_term killed $sgpr20_sgpr21", "bb.1:", "$sgpr14 = COPY $exec_lo"]
     if wave["B"] == "B32":
         code = [line.replace("$sgpr20_sgpr21", "$sgpr20") for line in code]
+    return _case(code, "si-optimize-exec-masking", wave)
+
+
+@space(
+    saved={"in place": "{mask}", "elsewhere": "{other}"},
+    sources={"exec first": "{exec}, {mask}", "exec second": "{mask}, {exec}"},
+    between=BETWEEN,
+    after=BETWEEN,
+    wave=WAVES,
+)
+def else_exec(saved: str, sources: str, between: str, after: str, wave: dict[str, str]) -> Case:
+    saving = f"{{mask}} = S_OR_SAVEEXEC_{{B}} {saved}, implicit-def $exec, {SETS_SCC}, {EXEC}"
+    flipping = f"{{exec}} = S_XOR_{{B}} {sources}, {SETS_SCC}"
+    code = [saving, between, flipping, after, "$sgpr14 = COPY $exec_lo"]
     return _case(code, "si-optimize-exec-masking", wave)
 
 
