@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from pycheck.base.results import Verdict
+from pycheck.base.results import Result, Verdict
 from pycheck.report.model import Conclusion, Report, Section
 from pycheck.report.plain import plain_case
 from pycheck.workflows.sweep.causes import Cause
@@ -11,19 +11,21 @@ from pycheck.workflows.sweep.run import Sweep
 _JUDGED = (Verdict.PASS, Verdict.FAIL, Verdict.INCONCLUSIVE, Verdict.ERROR)
 _CHOICES_SHOWN = 6
 _CAUSES_SHOWN = 10
+_NO_TESTS = "Give -o DIR to have a lit test written for each."
 
 
 def sweep_report(sweep: Sweep, *, verbose: bool = False) -> Report:
     """Keeps one result for each cause and build, while its summary counts every judged case."""
     counts: Counter[Verdict] = sum(sweep.counts.values(), Counter())
     failed = [result for cause in sweep.causes for result in cause.results]
-    shown = sweep.causes if verbose else sweep.causes[:_CAUSES_SHOWN]
+    shown = [] if verbose else sweep.causes[:_CAUSES_SHOWN]  # a verbose report has every result
     sections = [_example(number, cause) for number, cause in enumerate(shown, 1)]
     if sweep.causes:
         rows = [_row(number, cause) for number, cause in enumerate(sweep.causes, 1)]
-        sections.append(Section("Causes", table=(("", "fault", "builds", "needs"), *rows)))
+        tests = f"Their tests are in {sweep.folder}." if sweep.folder else _NO_TESTS
+        sections.append(Section("Causes", tests, (("", "rule", "builds", "needs"), *rows)))
     if sweep.unjudged:
-        rows = [(str(r.build), r.verdict.value, r.reason) for r in sweep.unjudged.values()]
+        rows = [_undecided(result) for result in sweep.unjudged.values()]
         sections.append(Section("Not decided", table=(("build", "verdict", "such as"), *rows)))
     rows = [(name, *(str(tally[v]) for v in _JUDGED)) for name, tally in sweep.counts.items()]
     sections.append(Section("Cases", table=(("build", *(v.value for v in _JUDGED)), *rows)))
@@ -54,7 +56,13 @@ def _needs(cause: Cause) -> str:
 
 
 def _row(number: int, cause: Cause) -> tuple[str, ...]:
-    return str(number), cause.fault, ", ".join(_builds(cause)), _needs(cause)
+    rule, _, last_words = cause.fault.partition(" ")
+    return str(number), rule, ", ".join(_builds(cause)), f"{_needs(cause)} {last_words}".strip()
+
+
+def _undecided(result: Result) -> tuple[str, ...]:
+    case = f" ({result.function})" if result.function else ""
+    return str(result.build), result.verdict.value, result.reason + case
 
 
 def _example(number: int, cause: Cause) -> Section:

@@ -1,4 +1,5 @@
 import re
+from collections import Counter
 from itertools import islice
 from pathlib import Path
 
@@ -6,8 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pycheck.base.results import Finding, Result, Severity, Verdict
 from pycheck.workflows.reduce.search import minimise
 from pycheck.workflows.sweep import space
+from pycheck.workflows.sweep.causes import Failure, cross_check
 from pycheck.workflows.sweep.space import load_sweep, sweep_names
 
 PROPERTY = settings(derandomize=True, max_examples=60, deadline=None)
@@ -51,6 +54,35 @@ def test_a_users_space_is_exhausted_and_its_failures_explained(pycheck, write):
     assert outcome.status == 1
 
 
+@pytest.mark.parametrize(
+    ("axis", "body", "message"),
+    [
+        ("[]", "None", "own.py:2: cannot be loaded: ValueError: the axis gap needs"),
+        ("[1, 0]", "None if 1 / gap else 0", "own.py:4: mine fails at gap = 0: ZeroDivisionError"),
+        ("[1]", "'S_NOP 0'", "returns a str"),
+        ("[1]", "Case('S_NOPE', mcpu='gfx942', passes=['postrapseudos'])", "(mine: the plainest"),
+    ],
+)
+def test_a_mistake_in_a_users_space_is_named(pycheck, write, axis, body, message):
+    head = f"from pycheck import Case, space\n@space(gap={axis})\ndef mine(gap):\n"
+    outcome = pycheck("sweep", write("own.py", f"{head}    return {body}\n"), "--llvm", 24)
+    assert outcome.status == 2
+    assert message in outcome.text
+
+
+def test_a_cause_is_tried_on_builds_whose_sample_lacked_it():
+    failure = Failure(0, "wrong", (1,))
+
+    def outcomes(is_wrong):
+        findings = [Finding("wrong", Severity.ERROR, None, "")]
+        failed = Result(file="", verdict=Verdict.FAIL, findings=findings)
+        return lambda places: ((*at, failed) for at in places if is_wrong and at[1] == (1,))
+
+    plainest = {"found": Counter([failure]), "missed": Counter(), "right": Counter()}
+    checked = cross_check(plainest, {build: outcomes(build != "right") for build in plainest})
+    assert [build for build in checked if failure in checked[build]] == ["found", "missed"]
+
+
 def test_a_sweep_that_no_build_can_run_is_an_error(pycheck):
     outcome = pycheck("sweep", "mov16", "--llvm", 22)
     assert outcome.status == 2
@@ -67,7 +99,7 @@ def test_generated_cases_verify(pinned, name):
     batches = {}
     for declared in load_sweep(name):
         for case in islice(filter(None, map(declared.case, declared.points(1))), 60):
-            batches.setdefault(case.setting._replace(passes=""), []).append(case)
+            batches.setdefault(case.setting._replace(passes=()), []).append(case)
     assert batches
     for setting, cases in batches.items():
         text = mir_file({f"f{number}": case for number, case in enumerate(cases)})

@@ -15,6 +15,8 @@ from pycheck.workflows.verify import Request, verify_text
 
 # Start-up costs as much as 60 small functions, and thousands in a file slow llc down.
 BATCH_SIZE = 400
+# Each part of a batch that is split after a crash still loads all the functions of its IR module.
+FUNCTIONS_WITH_IR = 64
 
 
 class Trial(NamedTuple):
@@ -25,7 +27,7 @@ class Trial(NamedTuple):
 
 def request_for(case: Case, config: Config) -> Request:
     flags = ["-simplify-mir"]  # which halves what llc prints
-    return Request(case.mcpu, case.passes.split(","), case.mattr, flags=flags, config=config)
+    return Request(case.mcpu, case.setting.passes, case.mattr, flags=flags, config=config)
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ def _batches(trials: Iterable[Trial]) -> Iterator[list[Trial]]:
     for trial in trials:
         batch = filling.setdefault(trial.case.setting, [])
         batch.append(trial)
-        if len(batch) == BATCH_SIZE:
+        needs_ir = trial.case.attributes or trial.case.module
+        if len(batch) >= (FUNCTIONS_WITH_IR if needs_ir else BATCH_SIZE):
             yield filling.pop(trial.case.setting)
     yield from filling.values()

@@ -15,7 +15,7 @@ class Setting(NamedTuple):
 
     mcpu: str
     mattr: str
-    passes: str
+    passes: tuple[str, ...]
     module: str
 
 
@@ -25,7 +25,7 @@ class Case:
     """MIR, as one text or as lines; empty lines are dropped. `bb.0:` is implied."""
     _: KW_ONLY
     mcpu: str
-    passes: str
+    passes: str | Sequence[str]
     mattr: str = ""
     live_in: Sequence[str] | None = None
     """The registers live into each block; by default, all that the code names."""
@@ -41,7 +41,8 @@ class Case:
 
     @property
     def setting(self) -> Setting:
-        return Setting(self.mcpu, self.mattr, self.passes, self.module)
+        passes = self.passes.split(",") if isinstance(self.passes, str) else self.passes
+        return Setting(self.mcpu, self.mattr, tuple(passes), self.module)
 
     def document(self, name: str) -> str:
         code = self.code if isinstance(self.code, str) else "\n".join(self.code)
@@ -52,7 +53,7 @@ class Case:
         liveins = f"\n    liveins: {', '.join(live)}" if live else ""
         body = [
             f"  {line}{liveins}" if line.startswith("bb.") else f"    {line}"
-            for line in (lines if lines[0].startswith("bb.") else ["bb.0:", *lines])
+            for line in (lines if code.lstrip().startswith("bb.") else ["bb.0:", *lines])
         ]
         stack = [f"  - {{ id: {number}, {item} }}" for number, item in enumerate(self.stack)]
         information = [f"isEntryFunction: {str(self.is_kernel).lower()}", *self.information]

@@ -5,14 +5,17 @@ fails in the same way. Cases that break the same rule and need the same axes sha
 and so do those that need all that another does and more.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pycheck.base.results import Result
-from pycheck.workflows.faults import faults_of
+from pycheck.workflows.faults import errors_of, fault_of, faults_of, last_words
 from pycheck.workflows.sweep.space import Point, Space
+
+_TRACED = 60
+_TRACED_ABORTS = 6  # each costs several llc runs, and its message already tells it from others
 
 
 class Failure(NamedTuple):
@@ -44,6 +47,25 @@ class Cause:
         )
 
 
+class Sample:
+    """The failures that are traced to their cause: the first few of each kind, and then those with
+    a choice that is new among them, so that a common cause does not hide a rare one."""
+
+    def __init__(self) -> None:
+        self.failures: list[Failure] = []
+        self._seen: Counter[tuple[int, str]] = Counter()
+        self._choices: defaultdict[tuple[int, str], set[tuple[int, int]]] = defaultdict(set)
+
+    def offer(self, space: int, point: Point, result: Result) -> None:
+        for fault, finding in {fault_of(finding): finding for finding in errors_of(result)}.items():
+            self._seen[space, fault] += 1
+            count, choices = self._seen[space, fault], self._choices[space, fault]
+            is_telling = count <= _TRACED or not choices.issuperset(enumerate(point))
+            if count <= _TRACED_ABORTS if last_words(finding) else is_telling:
+                choices.update(enumerate(point))
+                self.failures.append(Failure(space, fault, point))
+
+
 def simplify(failures: Iterable[Failure], outcomes: Outcomes) -> Counter[Failure]:
     """Each plainest failure, with how many of the given ones come down to it."""
     current = Counter(failures)
@@ -53,11 +75,32 @@ def simplify(failures: Iterable[Failure], outcomes: Outcomes) -> Counter[Failure
         plainer = {failure: _reset(failure, axis) for failure in current}
         untried = sorted({(other.space, other.point) for other in plainer.values()} - tried)
         tried.update(untried)
-        for space, point, result in outcomes(untried):
-            failing.update(Failure(space, fault, point) for fault in faults_of(result))
+        failing |= _failures(untried, outcomes)
         moved = (plainer[old] if plainer[old] in failing else old for old in current.elements())
         current = Counter(moved)
     return current
+
+
+def cross_check(
+    plainest: Mapping[str, Counter[Failure]], outcomes: Mapping[str, Outcomes]
+) -> dict[str, Counter[Failure]]:
+    """Tries each build's plainest failures on the other builds, whose samples may lack them."""
+    found: set[Failure] = set().union(*plainest.values())
+    checked = {}
+    for build, own in plainest.items():
+        others = found - own.keys()
+        places = sorted({(failure.space, failure.point) for failure in others})
+        shared = others & _failures(places, outcomes[build])
+        checked[build] = own | simplify(shared, outcomes[build])
+    return checked
+
+
+def _failures(places: Iterable[tuple[int, Point]], outcomes: Outcomes) -> set[Failure]:
+    return {
+        Failure(space, fault, point)
+        for space, point, result in outcomes(places)
+        for fault in faults_of(result)
+    }
 
 
 def _reset(failure: Failure, axis: int) -> Failure:

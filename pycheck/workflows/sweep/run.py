@@ -14,15 +14,13 @@ from pycheck.base.progress import progress_bar
 from pycheck.base.results import Result, Verdict
 from pycheck.llvm.builds import Build
 from pycheck.llvm.spelling import Inexpressible, translate
-from pycheck.workflows.faults import faults_of, ready_test
+from pycheck.workflows.faults import ready_test
 from pycheck.workflows.sweep.batches import Judge, Trial, request_for
 from pycheck.workflows.sweep.cases import Case, Setting, mir_file
-from pycheck.workflows.sweep.causes import Cause, Failure, group, simplify
+from pycheck.workflows.sweep.causes import Cause, Failure, Sample, cross_check, group, simplify
 from pycheck.workflows.sweep.space import Point, Space
 from pycheck.workflows.verify import verify_text
 
-EXPLAINED_PER_FAULT = 60
-"""How many failures of each kind are traced to their cause, on each build. The rest are counted."""
 _KINDS_OF_REASON = 200
 _MISSES_IN_A_ROW = 5000
 
@@ -30,11 +28,13 @@ _MISSES_IN_A_ROW = 5000
 @dataclass
 class Sweep:
     name: str
+    folder: Path | None
+    """Where the tests were written."""
     counts: dict[str, Counter[Verdict]] = field(default_factory=dict)
     """Of judged cases, for each build."""
     causes: list[Cause] = field(default_factory=list)
     unjudged: dict[tuple[str, str], Result] = field(default_factory=dict)
-    """One result for each build and each kind of reason not to pass or fail."""
+    """One result for each build and each kind of reason not to pass or fail, named by its case."""
 
 
 def run_sweep(
@@ -49,13 +49,14 @@ def run_sweep(
     folder: Path | None = None,
 ) -> Sweep:
     """Judges `limit` cases on each build, or all there are. `folder` gets a test for each cause."""
-    sweep, plainest = Sweep(name), {}
+    sweep, plainest, outcomes = Sweep(name, folder), {}, {}
     with progress_bar(name, min(limit, sum(s.size for s in spaces)) * len(builds)) as advance:
         for build in builds:
             judge = Judge(build, config, jobs)
             failures = _search(sweep, judge, spaces, limit, seed, advance)
-            plainest[build.name] = simplify(failures, partial(_outcomes, judge, spaces))
-    sweep.causes = group(spaces, plainest)
+            outcomes[build.name] = partial(_outcomes, judge, spaces)
+            plainest[build.name] = simplify(failures, outcomes[build.name])
+    sweep.causes = group(spaces, cross_check(plainest, outcomes))
     for number, cause in enumerate(sweep.causes, 1):
         _show(cause, number, builds, config, folder)
     return sweep
@@ -70,21 +71,18 @@ def _search(
     advance: Callable[[float], None],
 ) -> list[Failure]:
     counts = sweep.counts[judge.build.name] = Counter()
-    failures = []
-    kept: Counter[tuple[int, str]] = Counter()
+    sample = Sample()
     trials = _trials(spaces, _places(spaces, seed))
     trials = _expressible(trials, judge, partial(_note, sweep))
     for trial, result in _until_judged(judge, trials, limit):
         if result.verdict not in (Verdict.PASS, Verdict.FAIL):
-            _note(sweep, result)
+            space = spaces[trial.space]
+            _note(sweep, result, f"{space.name}: {space.describe(trial.point)}")
         if result.verdict is not Verdict.SKIPPED:
             counts[result.verdict] += 1
             advance(1)
-        for fault in faults_of(result):
-            kept[trial.space, fault] += 1
-            if kept[trial.space, fault] <= EXPLAINED_PER_FAULT:
-                failures.append(Failure(trial.space, fault, trial.point))
-    return failures
+        sample.offer(trial.space, trial.point, result)
+    return sample.failures
 
 
 def _places(spaces: Sequence[Space], seed: int) -> Iterator[tuple[int, Point]]:
@@ -136,10 +134,10 @@ def _until_judged(
             yield trial, result
 
 
-def _note(sweep: Sweep, result: Result) -> None:
+def _note(sweep: Sweep, result: Result, case: str | None = None) -> None:
     kind = re.sub(r"\S*\d\S*", "", result.reason.partition("\n- function")[0])
     if len(sweep.unjudged) < _KINDS_OF_REASON:
-        result.file = sweep.name
+        result.file, result.function, result.line = sweep.name, case, None
         sweep.unjudged.setdefault((str(result.build), kind), result)
 
 

@@ -5,9 +5,9 @@ import math
 import pkgutil
 import random
 import runpy
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from pycheck.base.errors import InputError, PycheckError, did_you_mean
@@ -17,7 +17,7 @@ from pycheck.workflows.sweep.cases import Case
 Point = tuple[int, ...]
 """A choice on each axis. Choice 0 is the plainest."""
 
-Axis = Sequence[Any] | Mapping[str, Any]
+Axis = Iterable[Any] | Mapping[str, Any]
 
 _GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
 
@@ -35,7 +35,14 @@ class Space:
 
     def case(self, point: Point) -> Case | None:
         chosen = zip(self.axes.items(), point, strict=True)
-        return self.make(**{axis: choices[choice][1] for (axis, choices), choice in chosen})
+        try:
+            case = self.make(**{axis: choices[choice][1] for (axis, choices), choice in chosen})
+            if not isinstance(case, Case | None):
+                raise TypeError(f"it returns a {type(case).__name__}, and not a Case or None")
+        except Exception as error:
+            where = f"{self.name} fails at {self.describe(point)}"
+            raise _users_error(where, error, self.make.__code__.co_filename) from error
+        return case
 
     def points(self, seed: int) -> Iterator[Point]:
         """Every point once. Steps of the golden ratio spread any prefix over the whole space."""
@@ -55,6 +62,10 @@ class Space:
         chosen = zip(self.axes.items(), point, strict=True)
         return {axis: choices[choice][0] for (axis, choices), choice in chosen if choice}
 
+    def describe(self, point: Point) -> str:
+        labels = self.labels(point).items()
+        return ", ".join(f"{axis} = {label}" for axis, label in labels) or "the plainest case"
+
 
 def space(**axes: Axis) -> Callable[[Callable[..., Case | None]], Space]:
     """Declares a space by a function from one choice on each axis to a case, or to None.
@@ -70,6 +81,9 @@ def space(**axes: Axis) -> Callable[[Callable[..., Case | None]], Space]:
             else [(str(choice), choice) for choice in choices]
             for axis, choices in axes.items()
         }
+        for axis, choices in axes.items():
+            if isinstance(choices, str) or not labelled[axis]:
+                raise ValueError(f"the axis {axis} needs a list of one or more choices")
         return Space(make.__name__.replace("_", "-"), make, labelled)
 
     return declare
@@ -86,7 +100,7 @@ def load_sweep(name: str) -> list[Space]:
         try:
             names = runpy.run_path(name)
         except Exception as error:
-            raise InputError(f"cannot be loaded: {error!r}", Path(name)) from error
+            raise _users_error("cannot be loaded", error, name) from error
     elif name in sweep_names():
         names = vars(importlib.import_module(f"{spaces.__name__}.{name.replace('-', '_')}"))
     else:
@@ -95,3 +109,9 @@ def load_sweep(name: str) -> list[Space]:
     if found := [value for value in names.values() if isinstance(value, Space)]:
         return found
     raise InputError("declares no space with @pycheck.space", name)
+
+
+def _users_error(what: str, error: Exception, file: str) -> InputError:
+    frames = traceback.extract_tb(error.__traceback__)
+    line = next((frame.lineno for frame in reversed(frames) if frame.filename == file), None)
+    return InputError(f"{what}: {type(error).__name__}: {error}", file, line)
