@@ -8,6 +8,7 @@ import click
 from pycheck.base.config import Config
 from pycheck.base.errors import InputError
 from pycheck.base.files import free_path, write_atomically
+from pycheck.base.progress import progress_bar
 from pycheck.cli import options
 from pycheck.cli.building import rule_option
 from pycheck.llvm.builds import resolve_builds
@@ -38,8 +39,10 @@ def command(input: Path, output: Path | None, **choices: Any) -> None:
     config = options.begin(choices)
     if output and output.resolve() == input.resolve():
         raise InputError("is the input, and will not be replaced by the test", output)
-    reduction = _reduce(input, config, choices)
-    test = output or free_path(Path(f"{input.stem}-reduced{input.suffix}"), reduction.test)
+    with progress_bar(f"reducing {input}", None):
+        reduction = _reduce(input, config, choices)
+    default = Path(f"{input.stem}-reduced{input.suffix.lower()}")  # llc minds the suffix's case
+    test = output or free_path(default, reduction.test)
     write_atomically(test, reduction.test)
     report = reduce_report(reduction, test)
     draft = markdown.render(report)

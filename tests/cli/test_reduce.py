@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import pytest
+
 MIR = """\
 ---
 name: innocent
@@ -84,6 +86,35 @@ def test_assembly_keeps_its_own_fault(pycheck, write):
     assert outcome.status == 0
     assert Path("in-reduced.s").read_text().splitlines()[3:] == [lines[3], lines[5]]
     assert pycheck("run", "in-reduced.s", "--llvm", 22).status == 1
+
+
+def test_assembly_gains_no_fault_and_keeps_the_very_instructions(pycheck, write):
+    early = ["global_load_dword v7, v[2:3], off", "s_waitcnt vmcnt(0)", "v_not_b32 v8, v7"]
+    load, use = "global_load_dword v0, v[2:3], off", "v_add_f32 v1, v0, v4"
+    lines = [load, "v_rcp_f32 v4, v5", "s_nop 0", use, *early, "s_endpgm"]
+    outcome = pycheck("reduce", write("in.s", "\n".join(lines)), "--mcpu", "gfx942")
+    assert Path("in-reduced.s").read_text().splitlines()[3:] == [load, use]
+    assert len(outcome.rules) == 1
+
+
+def test_a_file_saved_on_windows_gives_a_test_that_runs(pycheck, write):
+    pycheck("reduce", write("my case.MIR", MIR.replace("\n", "\r\n")), *PASS, "--llvm", 21)
+    assert pycheck("run", "my case-reduced.mir", "--llvm", 21).status == 1
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ((), "give --mcpu"),
+        (("--mcpu", "gfx1250"), "error: in.mir: is MIR, so say which passes"),
+        ((*PASS, "--function", "innocent"), "in guilty"),
+    ],
+)
+def test_a_wrong_call_says_what_to_change(pycheck, write, words, message):
+    write("in.mir", MIR)
+    outcome = pycheck("reduce", "in.mir", *words, "--llvm", 21)
+    assert outcome.status == 2
+    assert message in outcome.text
 
 
 def test_an_input_that_passes_is_not_reduced(pycheck, write):

@@ -58,18 +58,30 @@ def _cause(finding: Finding) -> tuple[str, ...]:
     return fault_of(finding), *(next((w for w in words if "_" in w), "") for words in instructions)
 
 
-def _showing(finding: Finding, results: Sequence[Result]) -> Result | None:
-    same = (result for result in results if _cause(finding) in map(_cause, errors_of(result)))
-    return next(same, None)
+def _showing(failed: Result, finding: Finding, results: Sequence[Result]) -> Result | None:
+    """A result that has the finding's cause, and none that shrinking has brought in."""
+    original = set(map(_cause, errors_of(failed)))
+    for result in results:
+        causes = set(map(_cause, errors_of(result)))
+        if _cause(finding) in causes and causes <= original:
+            return result
+    return None
 
 
 def _nothing_to_reduce(path: Path, results: Sequence[Result]) -> PycheckError:
+    others = {f"{f.rule} in {result.function}" for result in results for f in errors_of(result)}
+    if others:
+        return InputError(f"shows no such failure, only {', '.join(sorted(others)[:5])}", path)
+    if refused := next((result for result in results if result.verdict is Verdict.ERROR), None):
+        return PycheckError(refused.reason)
     reason = next((result.reason for result in results if result.reason), "")
     return InputError(f"shows no failure to reduce{reason and ': '}{reason}", path)
 
 
 def requests_in(path: Path, build: Build, blank: Request) -> Iterator[Request]:
     """What each `llc` RUN line of a lit test asks for."""
+    if "RUN:" not in read_text(path):
+        return
     with Runner(build, RunOptions(config=blank.config)).open(Source.read(absolute(path))) as test:
         tools = [run.tool for run in test.runs if run.tool and run.tool.name == "llc"]
     for tool in tools:
@@ -102,8 +114,9 @@ def reduce_compilation(
                 others = [judges[name] for name in passing]
                 small = _shrink(path, build, judges[build.name], others, *found)
                 about = f"Breaks {fault_of(found[1])} on LLVM {build.version}."
-                test = ready_test(small, request.argv, found[0].function or "", about, path.suffix)
-                result = _showing(found[1], judges[build.name](test)) or found[0]
+                function, suffix = found[0].function or "", path.suffix.lower()
+                test = ready_test(small, request.argv, function, about, suffix)
+                result = _showing(*found, judges[build.name](test)) or found[0]
                 return Reduction(test, result, str(build.version), passing)
     raise _nothing_to_reduce(path, seen)
 
@@ -123,7 +136,7 @@ def _shrink(
 ) -> str:
     @cache
     def still_fails(text: str) -> bool:
-        result = _showing(finding, judge(text))
+        result = _showing(failed, finding, judge(text))
         return bool(result and all(_passes(other(text), result.function) for other in others))
 
     if path.suffix.lower() == ".ll":
@@ -145,14 +158,20 @@ def reduce_assembly(path: Path, options: Options, wanted: Wanted) -> Reduction:
             read = read_assembly("\n".join(lines), str(path), function.target).functions
         except PycheckError:
             return None
-        result = _showing(finding, check_functions(read, str(path), options))
+        result = _showing(failed, finding, check_functions(read, str(path), options))
         return result if result and (failed.reason or not result.reason) else None
 
     starts = (function.text.splitlines(), read_text(path).splitlines())
     lines = next((lines for lines in starts if showing(lines)), None)
     if lines is None:
         raise InputError("cannot be reduced as it stands: expand its macros with llvm-mc", path)
-    small = minimise(lines, lambda lines: showing(lines) is not None)
+    # Cutting out a wait or a pad makes the same fault anywhere, so the marked lines must stay.
+    marked = {mark.text.strip() for mark in finding.marks} & set(map(str.strip, lines))
+
+    def still_fails(lines: Sequence[str]) -> bool:
+        return marked <= set(map(str.strip, lines)) and showing(lines) is not None
+
+    small = minimise(lines, still_fails)
     head = [f"; RUN: {_check_command(function.target)}", f"; Breaks {finding.rule}.", ""]
     return Reduction("\n".join([*head, *small, ""]), showing([*head, *small]) or failed)
 
