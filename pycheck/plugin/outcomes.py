@@ -29,7 +29,7 @@ def conclude(item: pytest.Item, results: Sequence[Result]) -> None:
         pytest.fail("\n\n".join(cases + more), pytrace=False)
     for result in results:
         if result.verdict is Verdict.KNOWN_BUG:
-            pytest.xfail(result.reason)
+            raise pytest.xfail.Exception(result.reason, pytrace=False)  # a traceback takes 10 ms
     if all(result.verdict is Verdict.SKIPPED for result in results):
         pytest.skip(results[0].reason if results else "no chosen RUN line or function is here")
 

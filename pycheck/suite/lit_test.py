@@ -191,7 +191,7 @@ class LitTest:
                     result.function = culprit
                     results.append(result)
             left_out = traces[run.number].left_out | {culprit}
-            if left_out.issuperset(filter(self._options.chooses, self._names)):
+            if not any(map(self._options.chooses, set(self._names) - left_out)):
                 break
             treatments = self._first_treatments()
             treatments[run.number] = replace(treatments[run.number], left_out=left_out)
