@@ -15,6 +15,7 @@ from pycheck.suite.trace import Fault, ToolRun, Trouble
 _UNKNOWN_PROCESSOR = "is not a recognized processor"
 # LLVM aborts on some wrong calls, and without assertions it exits calmly on some of its own faults.
 _WRONG_CALL = re.compile(r"is not registered|unknown (\w+ )*pass|Unknown command line argument")
+_UNKNOWN_FLAG = re.compile(r"\S*: Unknown command line argument")
 _OWN_FAULT = re.compile(r"LLVM ERROR: |\*\*\* Bad machine code")
 _KILLED_FROM_OUTSIDE = {signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGXFSZ}
 
@@ -29,37 +30,44 @@ def encode(text: str) -> bytes:
 
 def fault_of(command: Command, done: Exit, is_llvm: bool, feeds_another: bool) -> Fault | None:
     """None if the command ended as the test expects."""
-    name = command.name
+    name, is_compiler = command.name, is_llvm and not is_helper(command.name)
     # A wrapper script's shell reports its child's signal N as status 128 + N.
     killer = -done.status if done.status < 0 else done.status - 128
     crashed = killer in signal.valid_signals()
+    is_expected = _is_expected(command.expect, done.status, crashed)
+    if is_expected and not done.status:
+        return None
     said = decode(done.stderr or (done.stdout if command.takes_stderr or is_helper(name) else b""))
+    said = said.partition("\nInput file: ")[0]  # FileCheck's dump of what it was fed
     if killer in _KILLED_FROM_OUTSIDE or done.status in (126, 127):
         return Fault(Trouble.CANNOT_RUN, f"{name} was killed, or could not start", said)
-    if name == "FileCheck":
-        said = said.partition("\nInput file: ")[0]
-    if name == "FileCheck" and re.match(r"\S*: Unknown command line argument", said):
+    if name == "FileCheck" and _UNKNOWN_FLAG.match(said):
         return Fault(Trouble.CANNOT_RUN, "the FileCheck in use lacks a flag", said)
-    if _is_expected(command.expect, done.status, crashed):
-        return None
-    is_llvm = is_llvm and not is_helper(name)
-    if is_llvm and done.status and _WRONG_CALL.search(said):
+    is_looked_at = is_expected and command.takes_stderr
+    if is_compiler and done.status and not is_looked_at and _WRONG_CALL.search(said):
         return Fault(Trouble.CANNOT_RUN, f"{name} does not know a pass or a flag", said)
+    if is_expected:
+        return None
     if crashed:
         return Fault(Trouble.CRASHED, f"{name} crashed ({signal.strsignal(killer)})", said)
+    return _failure(command, done.status, said, is_compiler, feeds_another)
+
+
+def _failure(
+    command: Command, status: int, said: str, is_compiler: bool, feeds_another: bool
+) -> Fault:
+    name = command.name
     if command.expect is not Expect.SUCCESS:
         wanted = "crash" if command.expect is Expect.CRASH else "fail"
         return Fault(Trouble.CHECK_FAILED, f"{name} did not {wanted}, as the test expects", said)
-    if is_llvm and _OWN_FAULT.search(said):
+    if is_compiler and _OWN_FAULT.search(said):
         return Fault(Trouble.CRASHED, f"{name} gave up with a fatal error", said)
-    if name == "FileCheck" and done.status != 1 and "is empty" not in said:
+    if name == "FileCheck" and status != 1 and "is empty" not in said:
         return Fault(Trouble.REFUSED, "FileCheck cannot use the checks", said)
-    message = f"{name} exited with status {done.status}"
-    if is_helper(name):
-        return Fault(Trouble.CHECK_FAILED, message, said)
-    if is_llvm or feeds_another:
+    if not is_helper(name) and (is_compiler or feeds_another):
         return Fault(Trouble.REFUSED, f"{name} refused its input", said)
-    return Fault(Trouble.TOOL_FAILED, message, said)
+    trouble = Trouble.CHECK_FAILED if is_helper(name) else Trouble.TOOL_FAILED
+    return Fault(trouble, f"{name} exited with status {status}", said)
 
 
 def _is_expected(expect: Expect, status: int, crashed: bool) -> bool:

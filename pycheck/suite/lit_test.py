@@ -123,11 +123,8 @@ class LitTest:
             return first
         # Some of LLVM's own tests name processors that never were, and check what comes out.
         is_upstream = self._context.folder.is_in_llvm_tree and not first.is_read
-        if (
-            trace.trouble is Trouble.CANNOT_RUN
-            and is_upstream
-            and run.mcpu not in processor_names()
-        ):
+        is_made_up = run.mcpu is not None and run.mcpu not in processor_names()
+        if trace.trouble is Trouble.CANNOT_RUN and is_upstream and is_made_up:
             return Treatment(takes_any_processor=True)
         is_stopped = trace.trouble in (Trouble.CRASHED, Trouble.REFUSED, Trouble.SKIPPED)
         if is_stopped and self.source.path.suffix == ".mir":

@@ -110,6 +110,7 @@ def test_llc_writes_nothing_beside_the_test(run, tmp_path):
         ("# RUN: llvm-no-such-tool %s\n" + BODY, "has no llvm-no-such-tool"),
         (PASSING.replace("gfx90a", "gfx9999"), "gfx9999"),
         (PASSING.replace("post-RA-hazard-rec", "no-such-pass"), "no-such-pass"),
+        ("# RUN: not llc -run-pass=no-such-pass %s\n" + BODY, "no-such-pass"),
         (PASSING.replace("FileCheck", "not FileCheck --no-such-flag"), "no-such-flag"),
         (PASSING.replace("S_ENDPGM", "S_NO_SUCH"), "S_NO_SUCH"),
         (PASSING.replace("body: |", "body: [|"), "refused"),
