@@ -1,5 +1,6 @@
 """Full builds, by CMake and Ninja or by the user's command, in a folder that is reused."""
 
+import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,6 +29,7 @@ _OPTIONS = {
     "LLVM_APPEND_VC_REV": "OFF",
     **{f"LLVM_{part}": "OFF" for part in _LEFT_OUT.split()},
 }
+_FOR_TABLEGEN = re.compile(r"LLVM_INCLUDE_|LLVM_USE_LINKER|CMAKE_(C|CXX)_COMPILER$")
 # What ccache needs to serve precompiled headers, and files that were checked out a moment ago.
 _CCACHE = {
     "CCACHE_DEPEND": "1",
@@ -85,6 +87,13 @@ class FullBuild:
             "LLVM_USE_LINKER": "lld" if toolchain.has_lld else None,
             "LLVM_TABLEGEN": self.tablegen,
         }
+        if self.tablegen is None:
+            # llvm-tblgen gets a CMake build of its own, which inherits little from this one.
+            inherited = {name: options[name] for name in options if _FOR_TABLEGEN.match(name)}
+            flags = [f"-D{name}={value}" for name, value in inherited.items() if value]
+            options["CROSS_TOOLCHAIN_FLAGS_NATIVE"] = ";".join(
+                [*flags, "-DCMAKE_CXX_FLAGS_RELEASE=-O1"]
+            )
         if toolchain.is_clang:
             options |= {
                 "CMAKE_CXX_FLAGS_RELEASE": f"{level} -w -Xclang -fno-pch-timestamp",

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from pycheck.base.errors import PycheckError
+from pycheck.base.files import write_atomically
 from pycheck.llvm.fingerprints import digest, file_digest
 from pycheck.llvm.source.compilation import Compilation
 from pycheck.llvm.source.foundation import Foundation
@@ -17,6 +18,7 @@ from pycheck.llvm.source.store import draft
 from pycheck.llvm.source.toolchain import Toolchain
 
 _DRIVER_TEMPLATE = "llvm/cmake/modules/llvm-driver-template.cpp.in"
+_PUBLIC_CONFIG = '#include "llvm/Config/llvm-config.h"\n'
 _LINKS_BACK_END = re.compile(r"AllTargets|TARGETS_TO_BUILD|AMDGPU|\ball\b")
 _FILE_NAME = re.compile(r"[\w+.-]+(?=[\">])")
 
@@ -72,11 +74,14 @@ class OverlayBuild:
         """Those that this machine has, by their run-time names: no -dev package is needed."""
         words = self.foundation.ask("--link-static", "--system-libs")
         names = [re.sub(r"^-l|^.*/lib|\.(so|a)\b.*", "", word) for word in words]
+        names += ["curl", "curl-gnutls"]  # llvm-objdump can fetch debug information
         return [f"-l:{found}" for found in map(ctypes.util.find_library, names) if found]
 
 
 def _tool_sources(work: Compilation, tool: str) -> list[str]:
     listed = work.lists[f"llvm/tools/{tool}/"]
+    # Some tools include this private header, which is never installed, and use nothing of its own.
+    write_atomically(work.root / listed.folder / "llvm/Config/config.h", _PUBLIC_CONFIG)
     if "GENERATE_DRIVER" not in listed.text:
         return listed.sources
     driver = f"{listed.folder}{tool}-driver.cpp"

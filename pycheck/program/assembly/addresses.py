@@ -12,7 +12,7 @@ _ENDS = ("s_endpgm", "s_setpc", "s_set_pc", "s_branch", "s_trap")
 _SHORT_BRANCH_REACH = 2**17
 _READS_PC = ("s_getpc", "s_get_pc")
 _ARITHMETIC = re.compile(r"s_(add|sub)_(?:co_|nc_)?[iu](?:32|64) (\S+), (\S+), (\S+)")
-NUMBER = re.compile(r"(?:lit(?:64)?\()?(-?\d{1,19}|0x[0-9a-f]+)\)?")
+NUMBER = re.compile(r"(?:lit(?:64)?\()?(0|-?[1-9][0-9]{0,18}|0x[0-9a-f]+)\)?")
 _PC_ARITHMETIC_SPAN = 24
 """How many instructions after reading the PC are searched for the offset that is added to it."""
 

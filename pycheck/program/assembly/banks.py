@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from pycheck.isa.opcodes import Opcode
-from pycheck.isa.registers import VGPR_COUNT, VGPR_UNITS, File, numbered
+from pycheck.isa.registers import VGPR_COUNT, File, numbered
 from pycheck.program.building import effects
 from pycheck.program.model import Block, Instruction, Operand
 
@@ -12,6 +12,7 @@ Banks = tuple[int | None, ...]
 """For src0, src1, src2 and the result, in the order of the immediate. None is not known."""
 
 BANK_SIZE = 256
+SWITCHES = frozenset({"S_SET_VGPR_MSB", "S_SETREG_IMM32_B32", "S_SETREG_B32"})
 _ON_ENTRY: Banks = (0, 0, 0, 0)
 _UNKNOWN: Banks = (None,) * 4
 _MODE_REGISTER, _FIRST_MODE_BIT = 1, 12
@@ -31,23 +32,23 @@ _SLOTS = {
 def apply_banks(blocks: Sequence[Block], doubts: dict[Instruction, str]) -> None:
     """Renames each VGPR to the one that the hardware uses, on every path to it."""
     states = _banks_on_entry(blocks)
-    renamed: dict[tuple[str, int, int, Banks], Instruction] = {}
+    # Equal lines share their roles. Each entry holds those, which keeps their id from reuse.
+    renamed: dict[tuple[int, Banks], tuple[object, Instruction]] = {}
     for block in blocks:
         banks = states.get(block, _ON_ENTRY)
         for instruction in block.instructions:
-            if banks == _ON_ENTRY or not (instruction.defs | instruction.uses) & VGPR_UNITS:
+            if instruction.opcode.base in SWITCHES:
                 banks = _after(instruction, banks)
+            elif banks == _ON_ENTRY or "SALU" in instruction.opcode.traits:
                 continue
-            key = (instruction.text, instruction.defs, instruction.uses, banks)
-            if twin := renamed.get(key):
+            elif known := renamed.get(key := (id(roles := instruction.roles), banks)):
+                twin = known[1]
                 instruction.operands, instruction.roles = twin.operands, twin.roles
                 instruction.defs, instruction.uses = twin.defs, twin.uses
             elif _rename(instruction, banks):
-                renamed[key] = instruction
+                renamed[key] = (roles, instruction)
             else:
-                doubts[instruction] = (
-                    "its VGPR bank (s_set_vgpr_msb) depends on the path or on a register"
-                )
+                doubts[instruction] = "its VGPR bank depends on the path taken or on a register"
 
 
 def switches_banks(instruction: Instruction) -> bool:
@@ -61,7 +62,8 @@ def _banks_on_entry(blocks: Sequence[Block]) -> dict[Block, Banks]:
         block = pending.pop()
         banks = states[block]
         for instruction in block.instructions:
-            banks = _after(instruction, banks)
+            if instruction.opcode.base in SWITCHES:
+                banks = _after(instruction, banks)
         for successor in block.successors:
             pairs = zip(states.get(successor, banks), banks, strict=True)
             joined = tuple(old if old == new else None for old, new in pairs)

@@ -9,6 +9,7 @@ from pycheck.isa.opcodes import Opcode, opcode
 from pycheck.isa.registers import EXEC, numbered
 from pycheck.isa.syntax import syntax_features
 from pycheck.isa.targets import Target, parse_target
+from pycheck.program.assembly.banks import SWITCHES
 from pycheck.program.assembly.comments import without_comments
 from pycheck.program.assembly.constants import immediate
 from pycheck.program.assembly.expressions import ASSIGNMENT, NAME, evaluate
@@ -61,7 +62,6 @@ _PADDING_WORDS = (0xBF800000, 0xBF9F0000)
 """`s_nop 0` and `s_code_end`. Leaving out such padding can only shorten a distance."""
 _NOTABLE_TRAITS = frozenset({"isTerminator", "isCall", "isBranch"})
 _EXEC = EXEC.units
-_BANK_SWITCHES = ("S_SET_VGPR_MSB", "S_SETREG_IMM32_B32", "S_SETREG_B32")
 
 
 class LineReader:
@@ -149,7 +149,7 @@ _shared_reader = lru_cache(maxsize=16)(LineReader)
 @lru_cache(maxsize=4096)
 def _nature(code: Opcode) -> tuple[bool, bool]:
     """Whether it jumps or switches banks, and whether it saves all 64 bits of EXEC."""
-    is_notable = not _NOTABLE_TRAITS.isdisjoint(code.traits) or code.base in _BANK_SWITCHES
+    is_notable = not _NOTABLE_TRAITS.isdisjoint(code.traits) or code.base in SWITCHES
     return is_notable, code.base.endswith("EXEC_B64")
 
 

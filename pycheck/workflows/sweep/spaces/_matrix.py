@@ -11,7 +11,7 @@ from pycheck.workflows.sweep import Case, registers
 PLACES = {"vdst": 0, "src0": 32, "src1": 48, "src2": 64, "idx": 96}
 PLACES |= {"scale_src0": 98, "scale_src1": 100}
 """The first register of each of the producer's operands."""
-ELSEWHERE = {role: first + 112 for role, first in PLACES.items()}
+ELSEWHERE = {role: first + 136 for role, first in PLACES.items()}
 
 _FORMATS = {"8": 0, "6": 2, "4": 4}
 _PACKED = 8
