@@ -61,7 +61,7 @@ def main():
     parser.add_argument("--llvm", action="append", default=[])
     args = parser.parse_args()
     tests = sorted(args.tests.rglob("*.mir"))
-    sys.exit(any([measure(tests, build) for build in resolve_builds(args.llvm, Config())]))
+    sys.exit(any(measure(tests, build) for build in resolve_builds(args.llvm, Config())))
 
 
 if __name__ == "__main__":

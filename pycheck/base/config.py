@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
+lazy from platformdirs import user_cache_path
 
 from pycheck.base.errors import InputError
 from pycheck.base.files import read_text
@@ -74,8 +75,6 @@ def user_cache() -> Path:
     """Where installed builds live, with what is known about builds."""
     if home := os.environ.get("PYCHECK_HOME"):
         return Path(home).absolute()
-    from platformdirs import user_cache_path
-
     return user_cache_path("pycheck")
 
 

@@ -7,13 +7,12 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeVar
+lazy from concurrent.futures import Future, ProcessPoolExecutor
+lazy from multiprocessing import get_context
 
-if TYPE_CHECKING:
-    from concurrent.futures import Future
-
-Task = TypeVar("Task")
-Outcome = TypeVar("Outcome")
+lazy from rich.console import Console
+lazy from rich.markup import escape
+lazy from rich.progress import Progress
 
 
 def usable_cores() -> int:
@@ -26,10 +25,6 @@ def progress_bar(title: str, total: float | None) -> Iterator[Callable[[float], 
     if not sys.stderr.isatty():
         yield lambda _: None
         return
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress
-
     with Progress(
         console=Console(stderr=True), transient=True, redirect_stdout=False, redirect_stderr=False
     ) as progress:
@@ -48,19 +43,17 @@ def few_collections() -> Iterator[None]:
         gc.set_threshold(*thresholds)
 
 
-def parallel_map(
+def parallel_map[Task, Outcome](
     work: Callable[[Task], Outcome], tasks: Iterable[Task], jobs: int
 ) -> Iterator[Outcome]:
     """`map` over `jobs` processes. Tasks are drawn as needed, so memory stays flat."""
     if jobs <= 1:
         yield from map(work, tasks)
         return
-    from concurrent.futures import ProcessPoolExecutor
-
+    # A forked worker has the tables loaded, and the spaces that a user's script declared.
+    context = get_context("fork" if sys.platform == "linux" else None)
     # Ctrl-C reaches the whole process group: workers just die, and the parent reports it.
-    pool = ProcessPoolExecutor(
-        jobs, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_DFL)
-    )
+    pool = ProcessPoolExecutor(jobs, context, signal.signal, (signal.SIGINT, signal.SIG_DFL))
     running: deque[Future[Outcome]] = deque()
     try:
         for task in tasks:

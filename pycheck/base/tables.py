@@ -3,17 +3,14 @@
 import re
 from collections.abc import Set
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
 from pycheck.base.errors import InputError, did_you_mean
 from pycheck.base.files import read_text
 
-Record = TypeVar("Record", bound=msgspec.Struct)
 
-
-def convert_table(
+def convert_table[Record: msgspec.Struct](
     table: object, kind: type[Record], file: Path, title: str, reserved: Set[str] = frozenset()
 ) -> Record:
     """An unknown key or a value of the wrong type is an error that gives the line."""

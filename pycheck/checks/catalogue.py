@@ -3,16 +3,16 @@
 import importlib
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache
-from typing import TYPE_CHECKING
 
 from pycheck.base.errors import PycheckError, did_you_mean
 from pycheck.checks.rule import Judgement, Rule
 from pycheck.checks.run_rules import RUN_RULES
 from pycheck.checks.strength_rules import STRENGTH_RULES
 from pycheck.program.model import Doubt, Function
-
-if TYPE_CHECKING:
-    from pycheck.checks.waits import WaitPolicy
+lazy from pycheck.checks.equivalence import check_equivalence
+lazy from pycheck.checks.hazards import check_hazards
+lazy from pycheck.checks.legality import check_errata, check_legality
+lazy from pycheck.checks.waits import WaitPolicy, check_obligations, check_waits
 
 CHECKERS = ("hazards", "waits", "legality", "equivalence")
 """Each is a package beside this module, imported when it is first used."""
@@ -52,7 +52,7 @@ def checkers_named(names: Iterable[str]) -> list[str]:
 def judge(
     function: Function,
     checkers: Collection[str],
-    policy: "WaitPolicy",
+    policy: WaitPolicy,
     before: Function | None = None,
     passes: Sequence[str] = (),
 ) -> Judgement:
@@ -65,28 +65,16 @@ def judge(
         return Judgement(doubts=[Doubt(None, f"the checkers do not know {function.target}")])
     judgement = Judgement(doubts=list(function.doubts))
     if "hazards" in checkers:
-        from pycheck.checks.hazards import check_hazards
-
         judgement.extend(check_hazards(function))
     if "waits" in checkers:
-        from pycheck.checks.waits import check_waits
-
         judgement.extend(check_waits(function, policy))
     if before and ("waits" in checkers or "obligations" in checkers):
-        from pycheck.checks.waits import check_obligations
-
         judgement.extend(check_obligations(before, function, policy))
     if "legality" in checkers:
-        from pycheck.checks.legality import check_legality
-
         judgement.extend(check_legality(function))
     elif "errata" in checkers:
-        from pycheck.checks.legality import check_errata
-
         judgement.extend(check_errata(function))
     if "equivalence" in checkers and before:
-        from pycheck.checks.equivalence import check_equivalence
-
         judgement.extend(check_equivalence(before, function, passes))
     elif "equivalence" in checkers:
         judgement.doubts.append(Doubt(None, "there is no machine code before it to compare with"))

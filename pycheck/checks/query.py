@@ -2,16 +2,13 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from pycheck.base.results import Verdict
 from pycheck.checks.catalogue import judge
 from pycheck.checks.waits import WaitPolicy
 from pycheck.program.model import Function
 from pycheck.program.query import Code, QueryError, Selector
-
-if TYPE_CHECKING:
-    from pycheck.checks.equivalence import Address
+lazy from pycheck.checks.equivalence import Address, effective_address, object_address
 
 
 class UndecidedError(Exception):
@@ -41,16 +38,12 @@ class Query(Code):
             raise UndecidedError("\n".join(map(str, judgement.doubts)))
         return True
 
-    def address(self, access: Selector) -> "Address":
+    def address(self, access: Selector) -> Address:
         """The effective address of a memory access, however its operands split it."""
-        from pycheck.checks.equivalence import effective_address
-
         return effective_address(self.function, self.one(access))
 
-    def object_address(self, index: int) -> "Address":
+    def object_address(self, index: int) -> Address:
         """Where `%stack.N` stands in the output's layout."""
-        from pycheck.checks.equivalence import object_address
-
         return object_address(self.function, index)
 
 

@@ -38,7 +38,7 @@ class Judgement:
     findings: list[Finding] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
 
-    def extend(self, other: "Judgement") -> None:
+    def extend(self, other: Judgement) -> None:
         self.findings += other.findings
         self.doubts += other.doubts
 

@@ -6,12 +6,13 @@ import click
 from click.shell_completion import CompletionItem
 
 from pycheck.base.errors import PycheckError
+lazy from pycheck.base.config import load_config
+lazy from pycheck.checks.catalogue import all_rules
+lazy from pycheck.isa.targets import SUPPORTED
+lazy from pycheck.llvm.pins.catalogue import pin_files
 
 
 def pins(_: click.Context, __: click.Parameter, typed: str) -> list[CompletionItem]:
-    from pycheck.base.config import load_config
-    from pycheck.llvm.pins.catalogue import pin_files
-
     try:
         return _starting(typed, pin_files(load_config()))
     except PycheckError:  # the command itself will say what is wrong with the configuration
@@ -24,14 +25,10 @@ def builds(context: click.Context, parameter: click.Parameter, typed: str) -> li
 
 
 def processors(_: click.Context, __: click.Parameter, typed: str) -> list[CompletionItem]:
-    from pycheck.isa.targets import SUPPORTED
-
     return _starting(typed, SUPPORTED)
 
 
 def rules(_: click.Context, __: click.Parameter, typed: str) -> list[CompletionItem]:
-    from pycheck.checks.catalogue import all_rules
-
     return _starting(typed, dict.fromkeys(rule.name for rule in all_rules()))
 
 

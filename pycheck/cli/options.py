@@ -4,7 +4,7 @@ import shlex
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 import click
 from msgspec.structs import replace
@@ -18,13 +18,10 @@ from pycheck.isa.targets import DEFAULT_TRIPLE, Target, parse_target, processor_
 from pycheck.report.model import Report
 from pycheck.report.outputs import OUTPUTS, check_outputs, terminal_stream, write_outputs
 from pycheck.report.terminal import print_report
-
-if TYPE_CHECKING:
-    from pycheck.workflows.verify import Request
-
-Command = TypeVar("Command", bound=Callable[..., Any])
+lazy from pycheck.workflows.verify import Request
 
 PATH = click.Path(path_type=Path)
+type Command = Callable[..., Any]
 
 
 def combined(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -174,10 +171,8 @@ def required_target(choices: Mapping[str, Any]) -> Target:
     raise click.UsageError("Missing option '--mcpu'.")
 
 
-def chosen_request(choices: Mapping[str, Any], config: Config, target: Target | None) -> "Request":
+def chosen_request(choices: Mapping[str, Any], config: Config, target: Target | None) -> Request:
     """From `request_options`."""
-    from pycheck.workflows.verify import Request
-
     try:
         flags = shlex.split(choices["flags"])
     except ValueError as error:

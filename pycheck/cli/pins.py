@@ -15,6 +15,7 @@ from pycheck.llvm.pins.catalogue import PROVIDERS, find_pin, pin_files, read_pin
 from pycheck.llvm.pins.model import Pin
 from pycheck.llvm.pins.pruning import all_folders, disk_usage, unwanted_folders
 from pycheck.llvm.pins.store import clear_drafts, remove_folder
+lazy from pycheck.llvm.pins.editing import add_pin, update_pin
 
 _names = click.argument("names", nargs=-1, shell_complete=completion.pins)
 
@@ -79,8 +80,6 @@ def add(name: str, provider: str, settings: tuple[str, ...]) -> None:
       pycheck pins add fork local path=../llvm-project/build fixed=wmma-c-read
       pycheck pins add triton tarball url=https://example.org/llvm.tar.gz sha256=HASH
     """
-    from pycheck.llvm.pins.editing import add_pin
-
     config = load_config()
     pin = add_pin(name, provider, settings, config)
     click.echo(f"wrote {pin.file}")
@@ -96,8 +95,6 @@ def update(names: tuple[str, ...]) -> None:
     Example:
       pycheck pins update 24
     """
-    from pycheck.llvm.pins.editing import update_pin
-
     config = load_config()
     defaults = [pin for spec in wanted_builds((), config) if (pin := find_pin(spec, config))]
     failed = False

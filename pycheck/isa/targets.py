@@ -51,7 +51,7 @@ class Target:
     def is_supported(self) -> bool:
         return self.processor in SUPPORTED
 
-    def with_features(self, mattr: str) -> "Target":
+    def with_features(self, mattr: str) -> Target:
         """The same processor with more features turned on or off."""
         return parse_target(self.processor, f"{self.mattr},{mattr}", self.triple)
 

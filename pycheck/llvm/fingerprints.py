@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
@@ -13,8 +12,6 @@ from pycheck.base.config import user_cache
 from pycheck.base.errors import PycheckError
 from pycheck.base.files import write_atomically
 from pycheck.llvm.process import run_tool
-
-Fact = TypeVar("Fact")
 
 
 def digest(*parts: object) -> str:
@@ -25,7 +22,7 @@ def facts_folder() -> Path:
     return user_cache() / "facts-1"
 
 
-def remember(
+def remember[Fact](
     key: str,
     kind: type[Fact],
     find_out: Callable[[], Fact],

@@ -25,7 +25,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 
 @pytest.fixture
-def llvm(request: pytest.FixtureRequest, _pycheck_build: Build) -> "Llvm":
+def llvm(request: pytest.FixtureRequest, _pycheck_build: Build) -> Llvm:
     """An LLVM build. A test that uses it runs once for each."""
     from pycheck.plugin.llvm import Llvm  # the readers and checkers are slow to import
 
@@ -33,7 +33,7 @@ def llvm(request: pytest.FixtureRequest, _pycheck_build: Build) -> "Llvm":
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
     """Ends such a test by what it recorded and raised, and by its marks."""
     if not (build := build_of(item)):
         return (yield)

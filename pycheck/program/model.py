@@ -80,7 +80,7 @@ class Instruction:
     flags: frozenset[str] = frozenset()
     """MIR's: `frame-setup`, `nofpexcept`, `nuw`, ..."""
     memory: tuple[MemoryOperand, ...] = ()
-    bundle: "Instruction | None" = None
+    bundle: Instruction | None = None
     """The head of the bundle that it is in. A `BUNDLE` head reads and writes nothing itself."""
 
     def register(self, role: str) -> Register | None:
@@ -115,9 +115,9 @@ class Block:
     """The name of the written block that it is a part of."""
     line: int
     instructions: list[Instruction] = field(default_factory=list)
-    successors: list["Block"] = field(default_factory=list)
-    predecessors: list["Block"] = field(default_factory=list)
-    fallthrough: "Block | None" = None
+    successors: list[Block] = field(default_factory=list)
+    predecessors: list[Block] = field(default_factory=list)
+    fallthrough: Block | None = None
     """The successor that runs when no branch is taken."""
     live_ins: int = 0
     """The units that MIR declares live, which may be stale."""

@@ -35,13 +35,13 @@ class Registers:
 
     units: int
 
-    def __contains__(self, other: "Registers | str") -> bool:
+    def __contains__(self, other: Registers | str) -> bool:
         return not _units(other) & ~self.units
 
-    def __and__(self, other: "Registers | str") -> "Registers":
+    def __and__(self, other: Registers | str) -> Registers:
         return Registers(self.units & _units(other))
 
-    def __or__(self, other: "Registers | str") -> "Registers":
+    def __or__(self, other: Registers | str) -> Registers:
         return Registers(self.units | _units(other))
 
     def __eq__(self, other: object) -> bool:

@@ -5,13 +5,11 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
 from pycheck.base.errors import InputError, PycheckError
 from pycheck.base.files import write_atomically
-
-if TYPE_CHECKING:
-    from pycheck.report.model import Report
+lazy from pycheck.report.model import Report
 
 STANDARD_OUTPUT = "-"
 
@@ -64,7 +62,7 @@ def terminal_stream(choices: Choices) -> TextIO:
     return sys.stderr if taken else sys.stdout
 
 
-def write_outputs(report: "Report", choices: Choices) -> None:
+def write_outputs(report: Report, choices: Choices) -> None:
     """Writes each format asked for. One that cannot be written does not stop the others."""
     check_outputs(choices)
     failures = []

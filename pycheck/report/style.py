@@ -7,6 +7,8 @@ import textwrap
 from dataclasses import dataclass
 from typing import TextIO
 
+lazy import click
+
 # Control codes, lone surrogates (bytes that were not UTF-8) and the two non-characters of XML.
 _UNPRINTABLE = re.compile("[\0-\b\v-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _LEAST_WIDTH = 30
@@ -33,7 +35,7 @@ class Style:
     width: int | None = None
 
     @classmethod
-    def of(cls, stream: TextIO) -> "Style":
+    def of(cls, stream: TextIO) -> Style:
         terminal = stream.isatty()
         wanted = os.environ.get("FORCE_COLOR") or (terminal and os.environ.get("TERM") != "dumb")
         return cls(
@@ -44,8 +46,6 @@ class Style:
     def paint(self, text: str, colour: str | None = None, *, bold: bool = False) -> str:
         if not self.colour:
             return printable(text)
-        import click
-
         return click.style(printable(text), fg=colour, bold=bold or None)
 
     def fits(self, columns: int) -> bool:

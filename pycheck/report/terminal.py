@@ -124,7 +124,7 @@ def render_table(table: grouping.Table, style: Style = PLAIN, indent: int = 0) -
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     if style.fits(indent + sum(widths) + 2 * len(widths) - 2):
         for index, row in enumerate(rows):
-            line = "  ".join(map(str.ljust, row, widths)).rstrip()
+            line = "  ".join(map(str.ljust, row, widths, strict=False)).rstrip()
             yield " " * indent + style.paint(line, bold=index == 0)
         return
     for name, *cells in rows[1:]:

@@ -77,7 +77,7 @@ class Directives:
         """The ASSERT and VERIFY lines."""
         return [*self.asserts, *(verify.directive for verify in self.verifies)]
 
-    def for_run(self, prefixes: Collection[str]) -> "Directives":
+    def for_run(self, prefixes: Collection[str]) -> Directives:
         return Directives(
             [check for check in self.asserts if check.applies_to(prefixes)],
             [verify for verify in self.verifies if verify.directive.applies_to(prefixes)],

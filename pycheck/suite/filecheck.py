@@ -24,7 +24,7 @@ class Mismatches:
     unreached: set[str] = field(default_factory=set)
     """Functions whose checks could not be tried."""
 
-    def merge(self, other: "Mismatches") -> None:
+    def merge(self, other: Mismatches) -> None:
         self.unreached |= other.unreached
         for function, findings in other.findings.items():
             self.findings.setdefault(function, []).extend(findings)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pycheck.base.errors import PycheckError
 from pycheck.base.results import Finding, Result, Severity, Side, Verdict
@@ -17,10 +16,8 @@ from pycheck.suite.outline import or_whole_file, outline
 from pycheck.suite.plan import Run
 from pycheck.suite.source import Source
 from pycheck.suite.trace import Fault, Trace, Trouble
-
-if TYPE_CHECKING:
-    from pycheck.suite.reading import Reading
-
+lazy from pycheck.suite.meaning import Meaning
+lazy from pycheck.suite.reading import Reading
 
 _GRAVITY = (Verdict.PASS, Verdict.SKIPPED, Verdict.INCONCLUSIVE, Verdict.FAIL, Verdict.ERROR)
 _LONGEST_MESSAGE = 40
@@ -31,7 +28,7 @@ class Judge:
     source: Source
     run: Run
     trace: Trace
-    code: "Reading | None"
+    code: Reading | None
     """The tool's output, if it is to be read as code."""
     directives: Directives
     """Those that apply to this run."""
@@ -91,8 +88,6 @@ class Judge:
     def _meaning(self) -> list[Result]:
         if self.code is None:
             return []
-        from pycheck.suite.meaning import Meaning  # the checkers are slow to import
-
         meaning = Meaning(self.source, self.code, self.directives, self.options)
         results = list(meaning.results([name for name in self._subjects if name]))
         if sum(any(c.name == "llc" for c in p.commands) for p in self.run.lead.pipelines) > 1:
@@ -142,7 +137,7 @@ def _add(result: Result, other: Result) -> None:
         result.input, result.input_line = other.input, other.input_line
 
 
-def _keep_output(results: dict[str | None, Result], code: "Reading") -> None:
+def _keep_output(results: dict[str | None, Result], code: Reading) -> None:
     try:
         outputs = code.outputs
     except PycheckError:

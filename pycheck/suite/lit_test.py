@@ -7,7 +7,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import filterfalse
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pycheck.base.config import user_cache
 from pycheck.base.errors import InputError, PycheckError
@@ -35,9 +34,7 @@ from pycheck.suite.store import Store
 from pycheck.suite.tools import Toolbox
 from pycheck.suite.trace import ToolRun, Trace, Trouble
 from pycheck.suite.translation import TAKES_A_PROCESSOR
-
-if TYPE_CHECKING:
-    from pycheck.suite.reading import Reading
+lazy from pycheck.suite.reading import Reading
 
 
 @contextmanager
@@ -97,10 +94,8 @@ class LitTest:
         }
         return traces if second == first else self._execute(runs, second)
 
-    def read(self, run: Run, tool: ToolRun) -> "Reading":
+    def read(self, run: Run, tool: ToolRun) -> Reading:
         """The input and output of a run of the tool, as code."""
-        from pycheck.suite.reading import Reading  # slow to import, and plain lit tests need none
-
         return Reading(tool, run.mcpu, self._build, self._options.config.timeout)
 
     def _first_treatments(self) -> dict[int, Treatment]:

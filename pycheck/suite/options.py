@@ -53,5 +53,5 @@ class RunOptions(msgspec.Struct, frozen=True, kw_only=True):
         return json.dumps(msgspec.to_builtins(self, enc_hook=str))
 
     @classmethod
-    def from_json(cls, text: str) -> "RunOptions":
+    def from_json(cls, text: str) -> RunOptions:
         return msgspec.convert(json.loads(text), cls, dec_hook=lambda kind, value: kind(value))

@@ -9,6 +9,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from pycheck.base.errors import PycheckError
+lazy from pycheck.isa.targets import parse_target
+lazy from pycheck.program.assembly import read_assembly
 
 _MIR_LANDMARK = re.compile(
     r"""^(?:---|\.\.\.|name *:[ \t]*(?:'([^'\n]*)'|"([^"\n]*)"|([^\s#]+)))""", re.MULTILINE
@@ -109,9 +111,6 @@ def _assembly_functions(text: str) -> Iterator[Extent]:
 
 def _read_starts(text: str) -> list[tuple[int, str]]:
     """Empty where it takes a build to read the text, as with macros."""
-    from pycheck.isa.targets import parse_target  # few tests are assembly
-    from pycheck.program.assembly import read_assembly
-
     named = None if ".amdgcn_target" in text else re.search(r"\bgfx[\da-f]{3,4}\b", text)
     try:
         functions = read_assembly(text, "", parse_target(named[0]) if named else None).functions

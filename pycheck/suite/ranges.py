@@ -13,7 +13,7 @@ class VersionRange:
     """All must hold. A bare `llvm` has none, and so holds every version."""
 
     @classmethod
-    def parse(cls, text: str) -> "VersionRange":
+    def parse(cls, text: str) -> VersionRange:
         """Raises ValueError, with a message for the user."""
         text = text.strip()
         advice = f"'{text}' is not a version range such as llvm<24, llvm==23 or llvm>=22,<24"

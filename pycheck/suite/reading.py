@@ -16,6 +16,7 @@ from pycheck.program.model import Function, Program
 from pycheck.suite.faults import decode
 from pycheck.suite.trace import ToolRun
 from pycheck.suite.verification import read_input
+lazy from pycheck.llvm.loading import load_program
 
 _MIR = re.compile(r"^name *:[ \t]+[^\s;/]", re.MULTILINE)
 _NAMES_A_TARGET = re.compile(rb'"target-cpu"="\w|amdgcn_target.*gfx|triple = "amdgpu\d')
@@ -109,8 +110,6 @@ class Reading:
     def _read(self, code: bytes, name: str, target: Target | None, like: Program | None) -> Program:
         if is_mir(text := decode(code)):
             return read_mir(text, name, target, like=like)
-        from pycheck.llvm.loading import load_program  # most tests never need the assembly reader
-
         with tempfile.TemporaryDirectory(prefix="pycheck-") as folder:
             copy = Path(folder, "code.o" if code.startswith(b"\x7fELF") else "code.s")
             copy.write_bytes(code)

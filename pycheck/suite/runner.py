@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pycheck.base.errors import PycheckError
 from pycheck.base.results import Result, Verdict
@@ -15,9 +14,7 @@ from pycheck.suite.result_cache import ResultCache
 from pycheck.suite.source import Source, absolute, shown
 from pycheck.suite.store import Store
 from pycheck.suite.tools import Toolbox
-
-if TYPE_CHECKING:
-    from pycheck.suite.lit_test import LitTest
+lazy from pycheck.suite.lit_test import LitTest, scratch_folder
 
 
 class Runner:
@@ -54,10 +51,8 @@ class Runner:
         return self._cache.get(source, folder or self.suites.folder(source.path.parent))
 
     @contextmanager
-    def open(self, source: Source, folder: Folder | None = None) -> Iterator["LitTest"]:
+    def open(self, source: Source, folder: Folder | None = None) -> Iterator[LitTest]:
         """The parsed test: its runs and directives, and ways to execute and judge them."""
-        from pycheck.suite.lit_test import LitTest, scratch_folder  # a cached run needs none of it
-
         folder = folder or self.suites.folder(source.path.parent)
         with scratch_folder() as scratch:
             yield LitTest(source, folder, self._toolbox, self._options, scratch)

@@ -15,7 +15,7 @@ class Shard:
     total: int
 
     @classmethod
-    def parse(cls, text: str) -> "Shard":
+    def parse(cls, text: str) -> Shard:
         match = re.fullmatch(r"\s*(\d{1,4})\s*/\s*(\d{1,4})\s*", text)
         if not match or not 1 <= int(match[1]) <= int(match[2]):
             raise PycheckError(f"'{text}' is not a shard K/N with K from 1 to N, such as 2/4")

@@ -18,7 +18,7 @@ class Source:
     """As the tools get it, with any BOM and CRLF."""
 
     @classmethod
-    def read(cls, path: Path) -> "Source":
+    def read(cls, path: Path) -> Source:
         return cls(path, read_text(path), path.read_bytes())
 
     @cached_property

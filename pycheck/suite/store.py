@@ -26,7 +26,7 @@ class Store:
         path = self._path(key)
         try:
             owner, _, data = zlib.decompress(path.read_bytes()).partition(b"\n")
-        except (OSError, zlib.error):
+        except OSError, zlib.error:
             return None
         with suppress(OSError):
             os.utime(path)

@@ -91,7 +91,7 @@ class Toolbox:
             if program.is_filecheck_package:
                 return None
             return program_fingerprint(Path(program.words[0]), os.getenv("LD_LIBRARY_PATH", ""))
-        except (PycheckError, OSError):
+        except PycheckError, OSError:
             return None
 
     def _find(self, tool: str) -> Program:

@@ -23,6 +23,7 @@ from pycheck.llvm.pipeline import complaint, passes_before, passes_run, reprint,
 from pycheck.llvm.spelling import canonical_pass
 from pycheck.program.mir import read_mir
 from pycheck.program.model import Doubt, Function, Program
+lazy from pycheck.checks.equivalence import can_prove
 
 
 class RefusedError(PycheckError):
@@ -98,8 +99,6 @@ def duty_of(
 
 
 def _can_prove(passes: Sequence[str]) -> bool:
-    from pycheck.checks.equivalence import can_prove
-
     return can_prove(passes)
 
 

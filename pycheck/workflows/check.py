@@ -15,7 +15,8 @@ from pycheck.isa.registers import EXEC
 from pycheck.isa.targets import Target
 from pycheck.isa.waits import wait_fields
 from pycheck.llvm.builds import Build, resolve_builds
-from pycheck.llvm.loading import Part, load_program, split_program
+from pycheck.llvm.loading import load_program, split_program
+from pycheck.program.assembly import Part
 from pycheck.program.model import Function, Program
 from pycheck.suite.verification import Duty, result_of, wait_policy
 

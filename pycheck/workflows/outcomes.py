@@ -28,7 +28,7 @@ class Selection:
     function: str | None = None
 
     @classmethod
-    def parse(cls, text: str) -> "Selection":
+    def parse(cls, text: str) -> Selection:
         path, _, function = text.partition("::")
         return cls(Path(path), function or None)
 

@@ -12,5 +12,5 @@ def test_the_report_follows_the_progress_bar(tmp_path):
     argv = [sys.executable, "-m", "pycheck", "run", "a.ll", "--llvm", "22", "-j1"]
     subprocess.run(argv, cwd=tmp_path, stdout=terminal, stderr=terminal, check=True, timeout=120)
     os.close(terminal)
-    with open(screen, "rb", buffering=0) as shown:
+    with os.fdopen(screen, "rb", buffering=0) as shown:
         assert b"1 pass" in shown.read(2**16)

@@ -93,7 +93,7 @@ def check_equivalence(
         except UnsupportedError as error:
             site = error.instruction
             return _inconclusive(f"{error}: {site.text}" if site else str(error))
-        except (TooLargeError, RecursionError):
+        except TooLargeError, RecursionError:
             return _inconclusive("the function is too large to prove")
 
 

@@ -25,10 +25,10 @@ class Address:
     base: str
     offset: int
 
-    def __add__(self, more: int) -> "Address":
+    def __add__(self, more: int) -> Address:
         return replace(self, offset=self.offset + more)
 
-    def __sub__(self, less: int) -> "Address":
+    def __sub__(self, less: int) -> Address:
         return self + -less
 
     def __repr__(self) -> str:

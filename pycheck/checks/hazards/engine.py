@@ -69,11 +69,11 @@ class Window(NamedTuple):
     """The time on its gap's clock at which it was of age 0."""
     opener: Instruction | None
     """None if it was open on entry."""
-    earlier: "Window | None"
+    earlier: Window | None
     """The window that the opener met."""
     trail: Trail
 
-    def carried(self, out_of: Block, start: int) -> "Window":
+    def carried(self, out_of: Block, start: int) -> Window:
         return Window(start, self.opener, self.earlier, (out_of, self.trail))
 
 

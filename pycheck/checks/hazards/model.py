@@ -39,7 +39,7 @@ class Step:
     adds: Units | None = None
     """For a step in the middle, further units that the next step is to meet."""
 
-    def called(self, words: str) -> "Step":
+    def called(self, words: str) -> Step:
         return replace(self, words=words)
 
 

@@ -26,7 +26,7 @@ class Fact:
     """Likewise for writing one."""
     path: str = ""
     """The way by which a result comes back, if later results cannot overtake it there."""
-    ends_with: "Fact | None" = None
+    ends_with: Fact | None = None
     """A twin in the queue that says when the operation is done, and so needs no source."""
     horizon: int = WIDEST_COUNTER
     """Ages past this are not told apart."""
@@ -62,7 +62,7 @@ class Pending:
         self.unreadable = self.unwritable = 0
         """Cover every unit that a fact guards, so that one test clears most instructions."""
 
-    def copy(self) -> "Pending":
+    def copy(self) -> Pending:
         twin = type(self)(self.modes)
         twin.queues = self.queues.copy()
         twin.unreadable, twin.unwritable = self.unreadable, self.unwritable
@@ -140,7 +140,7 @@ class Pending:
                 if not any(other.ends_with for other in self.queues[queue]):
                     del self.queues[queue]
 
-    def absorb(self, other: "Pending") -> bool:
+    def absorb(self, other: Pending) -> bool:
         """Joins the state from another path into this one. Returns whether that added anything."""
         has_grown = bool(other.modes & ~self.modes)
         self.modes |= other.modes

@@ -5,8 +5,9 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 from urllib.parse import quote
+lazy from tempfile import TemporaryDirectory
 
 from msgspec import Meta
 from msgspec.structs import replace
@@ -23,9 +24,8 @@ from pycheck.llvm.pins.mirrors import (
     snapshot_archive,
 )
 from pycheck.llvm.pins.store import ensure_folder
-
-if TYPE_CHECKING:
-    from pycheck.llvm.pins.apt_index import Index, Package
+lazy from pycheck.llvm.pins.apt_index import Index, Package, source_name, with_libraries
+lazy from pycheck.llvm.pins.archives import Unpacker
 
 # As in sources.list: an archive's name or a URL, a suite, and a component.
 AptSource = Annotated[str, Meta(pattern=r"^(debian|debian-security|\w+://\S+)\s+\S+\s+\S+$")]
@@ -53,8 +53,6 @@ class AptPin(LockedPin, frozen=True, kw_only=True):
         return urls or [f"{_index_root(name, config)}/{quote(file.path)}"]
 
     def unpack(self, archives: Iterator[Path], draft: Path) -> None:
-        from pycheck.llvm.pins.archives import Unpacker
-
         root = draft.resolve() / "root"
         unpacker = Unpacker(root, lambda member: member.parts[:2] != ("usr", "share"))
         for archive in archives:
@@ -83,14 +81,12 @@ class AptPin(LockedPin, frozen=True, kw_only=True):
         return next(folder.glob("root/*/llvm")).parent
 
     def choose(self, config: Config) -> list[LockedFile]:
-        from pycheck.llvm.pins.apt_index import with_libraries
-
         listing = f"binary-{_ARCHITECTURES.get(self.platform, self.platform)}/Packages"
         home = _index(self.repository, listing, config)
         others = [_index(source, listing, config) for source in self.libraries]
         llvm = self._llvm_package(home)
 
-        def closure(names: Sequence[str]) -> list["Package"]:
+        def closure(names: Sequence[str]) -> list[Package]:
             packages = [_companion(name, llvm, [home, *others]) for name in names]
             return with_libraries(packages, home, others)
 
@@ -102,7 +98,7 @@ class AptPin(LockedPin, frozen=True, kw_only=True):
             files.append(_source_tarball(llvm, _index(self.repository, "source/Sources", config)))
         return self._with_snapshot_names(files, config)
 
-    def _llvm_package(self, index: "Index") -> "Package":
+    def _llvm_package(self, index: Index) -> Package:
         offers = index.versions(self.packages[0])
         wanted = re.compile(rf"(\d+:)?{re.escape(str(self.version))}(?!\d)" if self.version else "")
         for package in offers:
@@ -116,8 +112,6 @@ class AptPin(LockedPin, frozen=True, kw_only=True):
 
     def _with_snapshot_names(self, files: list[LockedFile], config: Config) -> list[LockedFile]:
         """The snapshot archive names a file by its SHA-1, which the indexes no longer give."""
-        from tempfile import TemporaryDirectory
-
         debians = [file for file in files if file.repository in DEBIAN_ARCHIVES]
         sha1 = {}
         with TemporaryDirectory() as folder:
@@ -140,16 +134,14 @@ def _index_root(repository: str, config: Config) -> str:
     return f"{snapshot_archive(config)}/archive/{repository}/{now}"
 
 
-def _index(source: str, listing: str, config: Config) -> "Index":
-    from pycheck.llvm.pins.apt_index import Index
-
+def _index(source: str, listing: str, config: Config) -> Index:
     repository, suite, component = source.split()
     repository = repository.rstrip("/")
     url = f"{_index_root(repository, config)}/dists/{suite}/{component}/{listing}"
     return Index(repository, url)
 
 
-def _companion(name: str, llvm: "Package", indexes: Sequence["Index"]) -> "Package":
+def _companion(name: str, llvm: Package, indexes: Sequence[Index]) -> Package:
     """The package of that name, in LLVM's own version where there is one."""
     offers = [package for index in indexes for package in index.versions(name)]
     if not offers:
@@ -157,7 +149,7 @@ def _companion(name: str, llvm: "Package", indexes: Sequence["Index"]) -> "Packa
     return next((one for one in offers if one["Version"] == llvm["Version"]), offers[0])
 
 
-def _locked(package: "Package", part: Part) -> LockedFile:
+def _locked(package: Package, part: Part) -> LockedFile:
     try:
         return LockedFile(
             package=package["Package"],
@@ -172,9 +164,7 @@ def _locked(package: "Package", part: Part) -> LockedFile:
         raise PycheckError(f"the index gives no {key} for {package['Package']}") from None
 
 
-def _source_tarball(llvm: "Package", sources: "Index") -> LockedFile:
-    from pycheck.llvm.pins.apt_index import source_name
-
+def _source_tarball(llvm: Package, sources: Index) -> LockedFile:
     for source in sources.versions(source_name(llvm)):
         row = re.search(r"(\w{64}) (\d+) (\S+\.orig\.tar\.\w+)$", source["Checksums-Sha256"], re.M)
         if row and re.fullmatch(rf"{re.escape(source['Version'])}(\+b\d+)?", llvm["Version"]):
@@ -191,8 +181,6 @@ def _source_tarball(llvm: "Package", sources: "Index") -> LockedFile:
 
 
 def _unpack_source(archives: Iterator[Path], draft: Path) -> None:
-    from pycheck.llvm.pins.archives import Unpacker
-
     def wanted(member: PurePosixPath) -> bool:
         return not _SOURCE_FOLDERS.isdisjoint(member.parts[1:2])
 

@@ -1,28 +1,24 @@
 """Unpacking tarballs and packages so that no member can reach outside the folder.
 
 No symbolic link exists until every file has been written, so nothing is written through one.
-(`tarfile`'s own filter is missing from Debian 12's Python 3.11.)
+`tarfile`'s own filter will not do: it refuses the absolute links that Debian's packages hold.
 """
 
 import lzma
 import os
 import shutil
-import sys
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable
+from compression import zstd
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
+from debian.arfile import ArError, ArFile
+
 from pycheck.base.errors import PycheckError
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
-_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _DAMAGE = (tarfile.TarError, EOFError, lzma.LZMAError, zlib.error, zstd.ZstdError)
 
 
@@ -36,12 +32,10 @@ class Unpacker:
 
     def add_debian_package(self, package: Path) -> None:
         """A .deb, whose absolute links mean the root that it is unpacked into."""
-        from debian.arfile import ArError, ArFile
-
         with package.open("rb") as file:
             try:
                 data = next(part for part in ArFile(fileobj=file) if part.name.startswith("data."))
-            except (ArError, StopIteration):
+            except ArError, StopIteration:
                 raise PycheckError(f"{package.name} is not a Debian package") from None
             self._add(cast(IO[bytes], data), package.name)
         for link, target in self._links.items():
@@ -56,7 +50,7 @@ class Unpacker:
             with zipfile.ZipFile(package) as outer:
                 data = next(name for name in outer.namelist() if name.startswith("pkg-"))
                 self._add(outer.open(data), package.name)
-        except (zipfile.BadZipFile, StopIteration):
+        except zipfile.BadZipFile, StopIteration:
             raise PycheckError(f"{package.name} is not a conda package") from None
 
     def add_tarball(self, tarball: Path) -> None:
@@ -75,11 +69,8 @@ class Unpacker:
                 raise PycheckError(f"the archive's link '{name}' points outside its folder")
 
     def _add(self, file: IO[bytes], name: str) -> None:
-        is_zstd = file.read(4) == _ZSTD_MAGIC
-        file.seek(0)
         try:
-            stream = cast(IO[bytes], zstd.ZstdFile(file)) if is_zstd else file
-            with tarfile.open(fileobj=stream) as archive:
+            with tarfile.open(fileobj=file) as archive:
                 for member in archive:
                     if self._wanted(PurePosixPath(member.name)):
                         self._extract(archive, member)

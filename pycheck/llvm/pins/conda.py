@@ -2,12 +2,17 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+lazy import asyncio
+
+lazy import rattler
+lazy from rattler import exceptions
 
 from pycheck.base.config import Config
 from pycheck.base.errors import PycheckError
 from pycheck.llvm.pins.layout import publish_bin, search_bin
 from pycheck.llvm.pins.locks import LockedFile, LockedPin
 from pycheck.llvm.pins.mirrors import configured_mirror
+lazy from pycheck.llvm.pins.archives import Unpacker
 
 _SUBDIRS = {"linux-x86_64": "linux-64", "darwin-x86_64": "osx-64", "darwin-arm64": "osx-arm64"}
 # What a lock may assume of a machine: Ubuntu 18.04's C library, or macOS 11.
@@ -20,11 +25,6 @@ class CondaPin(LockedPin, frozen=True, kw_only=True):
     channel: str = "conda-forge"
 
     def choose(self, config: Config) -> list[LockedFile]:
-        import asyncio
-
-        import rattler
-        from rattler import exceptions
-
         system = [
             rattler.GenericVirtualPackage(
                 rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0")
@@ -63,8 +63,6 @@ class CondaPin(LockedPin, frozen=True, kw_only=True):
         return [f"{self._channel_url(config)}/{file.path}"]
 
     def unpack(self, archives: Iterator[Path], draft: Path) -> None:
-        from pycheck.llvm.pins.archives import Unpacker
-
         unpacker = Unpacker(draft / "root", lambda member: member.parts[:1] in [("bin",), ("lib",)])
         for archive in archives:
             unpacker.add_conda_package(archive)
@@ -72,7 +70,5 @@ class CondaPin(LockedPin, frozen=True, kw_only=True):
         publish_bin(search_bin(draft / "root"), draft)
 
     def _channel_url(self, config: Config) -> str:
-        import rattler
-
         mirror = configured_mirror(self.channel, config)
         return mirror or rattler.Channel(self.channel).base_url.rstrip("/")

@@ -14,6 +14,7 @@ from pycheck.llvm.fingerprints import digest
 from pycheck.llvm.pins.layout import published_bin
 from pycheck.llvm.pins.model import BinaryPin, Installation, Pin
 from pycheck.llvm.pins.store import ensure_folder, store_root
+lazy from pycheck.llvm.pins.download import DownloadError, MissingError, announced, fetch
 
 Sha256 = Annotated[str, Meta(pattern="^[0-9a-fA-F]{64}$")]
 Part = Literal["tools", "development", "source"]
@@ -83,8 +84,6 @@ class LockedPin(BinaryPin, frozen=True, kw_only=True):
 
     def fetch(self, files: Sequence[LockedFile], folder: Path, config: Config) -> Iterator[Path]:
         """Yields each file, verified, and deletes it when the next is asked for."""
-        from pycheck.llvm.pins.download import DownloadError, MissingError, announced, fetch
-
         with announced(f"fetching {self.name}", sum(file.size for file in files)) as advance:
             for file in files:
                 target = folder / PurePosixPath(file.path).name

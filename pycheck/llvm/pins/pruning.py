@@ -10,6 +10,7 @@ from pycheck.llvm.fingerprints import digest, facts_folder
 from pycheck.llvm.pins.catalogue import pin_files, read_pin
 from pycheck.llvm.pins.model import Pin
 from pycheck.llvm.pins.store import store_root, stored_folders
+lazy from pycheck.llvm.source.store import source_home
 
 
 def note_use(pin: Pin) -> None:
@@ -34,8 +35,6 @@ def unwanted_folders(config: Config) -> list[Path]:
 
 def all_folders() -> list[Path]:
     """Installed pins, builds made from source, and what was learnt about builds."""
-    from pycheck.llvm.source.store import source_home
-
     return [*stored_folders(), *filter(Path.is_dir, [source_home(), facts_folder()])]
 
 

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+lazy from filelock import FileLock, Timeout
+
 from pycheck.base.config import user_cache
 from pycheck.base.errors import PycheckError
 
@@ -50,8 +52,6 @@ def clear_drafts() -> None:
 @contextmanager
 def _draft(key: str) -> Iterator[Path]:
     """Holds the key's lock, and yields a free path that is cleared afterwards."""
-    from filelock import FileLock, Timeout
-
     draft = store_root() / ".drafts" / key
     draft.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(store_root() / ".locks" / key)

@@ -7,6 +7,8 @@ from pycheck.llvm.pins.layout import publish_bin, published_bin, search_bin
 from pycheck.llvm.pins.locks import Sha256
 from pycheck.llvm.pins.model import BinaryPin, Installation
 from pycheck.llvm.pins.store import ensure_folder, store_root
+lazy from pycheck.llvm.pins.archives import Unpacker
+lazy from pycheck.llvm.pins.download import announced, fetch
 
 
 class TarballPin(BinaryPin, frozen=True, kw_only=True):
@@ -23,9 +25,6 @@ class TarballPin(BinaryPin, frozen=True, kw_only=True):
         return Installation(published_bin(folder), self.sha256.lower(), self.origin)
 
     def _fill(self, draft: Path) -> None:
-        from pycheck.llvm.pins.archives import Unpacker
-        from pycheck.llvm.pins.download import announced, fetch
-
         archive = draft / "download"
         with announced(f"installing {self.name}", None) as advance:
             fetch([self.url], self.sha256, archive, advance)

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import TypeVar
 
 from pycheck.base.progress import progress_bar
 from pycheck.llvm.fingerprints import digest, file_digest
@@ -16,9 +15,6 @@ from pycheck.llvm.source.log import BuildLog, Command
 from pycheck.llvm.source.snapshot import BACK_END, Snapshot
 from pycheck.llvm.source.store import keep
 from pycheck.llvm.source.toolchain import Toolchain
-
-Item = TypeVar("Item")
-Made = TypeVar("Made")
 
 _GENERATED = "generated"
 # Tables cite the lines of their definitions, so one added line would seem to change them all.
@@ -128,7 +124,9 @@ class Compilation:
         sources = list(dependencies)
         return dict(zip(sources, self._each("compiling", compile_one, sources), strict=True))
 
-    def _each(self, title: str, work: Callable[[Item], Made], items: Sequence[Item]) -> list[Made]:
+    def _each[Item, Made](
+        self, title: str, work: Callable[[Item], Made], items: Sequence[Item]
+    ) -> list[Made]:
         pool = ThreadPoolExecutor(self.jobs)
         made = []
         try:

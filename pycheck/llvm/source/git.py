@@ -60,7 +60,7 @@ class Repository:
     objects: Path
 
     @classmethod
-    def at(cls, folder: Path) -> "Repository":
+    def at(cls, folder: Path) -> Repository:
         """The repository that holds the folder."""
         query = ("rev-parse", "--path-format=absolute", "--git-dir", "--git-path", "objects")
         if not folder.is_dir():
@@ -72,7 +72,7 @@ class Repository:
         return cls(Path(git_dir), Path(objects))
 
     @classmethod
-    def scratch(cls) -> "Repository":
+    def scratch(cls) -> Repository:
         """One without history, for source that is in no repository."""
         folder = keep("git", "scratch", lambda new: git("init", "--bare", "--template=", cwd=new))
         return cls(folder, folder / "objects")

@@ -110,7 +110,7 @@ class _Placement:
     left_out: tuple[str, ...]
 
     @classmethod
-    def of(cls, patch: Patch, source: Snapshot) -> "_Placement":
+    def of(cls, patch: Patch, source: Snapshot) -> _Placement:
         names = _names_in(patch, source.repository)
         anchors = (re.match(rf"((?:.*?/)??)llvm/{_LLVM_FOLDERS}", name) for name in names)
         prefixes = [anchor[1] for anchor in anchors if anchor]

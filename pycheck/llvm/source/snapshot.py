@@ -64,7 +64,7 @@ class Snapshot:
         """A hash of the wanted inputs."""
         return digest([(path, blob) for path, (_, blob) in self.inputs.items() if wanted(path)])
 
-    def changes_from(self, other: "Snapshot") -> list[str]:
+    def changes_from(self, other: Snapshot) -> list[str]:
         """The inputs that are added, changed or removed."""
         mine, theirs = ({(p, blob) for p, (_, blob) in s.inputs.items()} for s in (self, other))
         return sorted({path for path, _ in mine ^ theirs})
@@ -91,7 +91,7 @@ class Snapshot:
         numbers = re.findall(r"set\(LLVM_VERSION_(?:MAJOR|MINOR|PATCH) (\d+)\)", text or "")
         return ".".join(numbers) or None
 
-    def only(self, wanted: Callable[[str], bool] = lambda _: True) -> "Snapshot":
+    def only(self, wanted: Callable[[str], bool] = lambda _: True) -> Snapshot:
         """The wanted inputs and nothing else."""
         rows = [f"{m} {blob}\t{path}\0" for path, (m, blob) in self.inputs.items() if wanted(path)]
         run = self.repository.run

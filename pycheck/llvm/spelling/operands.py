@@ -53,7 +53,7 @@ class Operands:
         others = [part for part in self.implicit if part not in registers]
         return replace(self, implicit=(*registers, *missing, *others)) if missing else self
 
-    def with_count(self, count: int | None, model: "Operands | None" = None) -> Self | None:
+    def with_count(self, count: int | None, model: Operands | None = None) -> Self | None:
         """The same instruction with that many operands; None if it would mean something else.
 
         An operand that is added says nothing, in the way that `model` says nothing.

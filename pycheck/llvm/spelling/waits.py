@@ -82,7 +82,7 @@ def _meaning(name: str, written: str, target: Target) -> dict[str, int] | None:
         value = (
             read_named_immediate(written, code, target).value if written[0] == "." else int(written)
         )
-    except (MalformedError, ValueError):
+    except MalformedError, ValueError:
         return None
     counts = decode_wait(code, value or 0, target)
     return {counter: count for counter, count in counts.items() if counter not in _absent(target)}

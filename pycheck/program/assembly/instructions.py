@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from typing import TypeVar
 
 from pycheck.isa.opcodes import Opcode, Role, opcode
 from pycheck.isa.registers import NAMED, NULL
@@ -27,8 +26,6 @@ from pycheck.program.assembly.words import (
 from pycheck.program.building import effects
 from pycheck.program.model import Kind, Operand
 
-Key = TypeVar("Key")
-Value = TypeVar("Value")
 Parts = tuple[Opcode, tuple[Operand, ...], dict[str, Operand], int, int, str]
 """An instruction's opcode, operands, roles, defs, uses and text: all but its line."""
 Decoded = tuple[Parts, int, bool]
@@ -56,7 +53,7 @@ class Decoder:
         self._words: dict[str, Word] = {}
         self._matches: dict[tuple[str, ...], Match] = {}
 
-    def decode(self, code: str, text: str, scope: "Scope") -> Decoded:
+    def decode(self, code: str, text: str, scope: Scope) -> Decoded:
         """`code` is `text` without comments. Raises ValueError or NotUnderstoodError."""
         mnemonic, _, rest = code.replace("\t", " ").partition(" ")
         mnemonic = mnemonic.lower()
@@ -72,7 +69,7 @@ class Decoder:
             found = _remember(self._matches, key, match(mnemonic, key[1:], self.target))
         return _assemble(found, words, text, self.target)
 
-    def _read_words(self, mnemonic: str, text: str, scope: "Scope") -> list[Word]:
+    def _read_words(self, mnemonic: str, text: str, scope: Scope) -> list[Word]:
         known = self._words
         if mnemonic.startswith(("image_", "bvh")):
             text = _IMAGE_FLAG.sub(
@@ -91,7 +88,7 @@ class Decoder:
             text = re.sub(r"\b(no)?scc\b", r"\1sc1", text)  # its name for that cache bit
         return [known.get(piece) or self._read_word(piece, scope) for piece in split_words(text)]
 
-    def _read_word(self, text: str, scope: "Scope") -> Word:
+    def _read_word(self, text: str, scope: Scope) -> Word:
         if word := scope.words.get(text):
             scope.lookups += 1
             return word
@@ -103,7 +100,7 @@ class Decoder:
             _remember(self._words, text, word)
         return word
 
-    def _pair(self, first: str, text: str, scope: "Scope") -> tuple[str, list[Word]]:
+    def _pair(self, first: str, text: str, scope: Scope) -> tuple[str, list[Word]]:
         left, _, right = text.partition("::")
         second, _, right = right.strip().partition(" ")
         mnemonic = f"{first.removesuffix('_e32')}::{second.lower().removesuffix('_e32')}"
@@ -113,14 +110,14 @@ class Decoder:
         is_wide = len({register.index % 2 for register in outputs if register}) == 1
         return mnemonic + WIDE_PAIR * is_wide, x + y
 
-    def _fields(self, mnemonic: str, text: str, scope: "Scope") -> Word:
+    def _fields(self, mnemonic: str, text: str, scope: Scope) -> Word:
         code = opcode(encodings(mnemonic, self.target)[0].opcode_name)
         value = read_fields(text, code, self.target, scope.lookup)
         operand = Operand(Kind.IMMEDIATE, text, None, value)
         return Word(CONSTANT, operand, operand, value)
 
 
-def _remember(memory: dict[Key, Value], key: Key, value: Value) -> Value:
+def _remember[Key, Value](memory: dict[Key, Value], key: Key, value: Value) -> Value:
     if len(memory) > _MAX_REMEMBERED:
         memory.clear()
     memory[key] = value

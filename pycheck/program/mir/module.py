@@ -51,7 +51,7 @@ def _attributes(text: str, groups: Mapping[str, Mapping[str, str]]) -> dict[str,
 class Metadata:
     """Metadata tuples by number: the module's, and a function's own."""
 
-    def __init__(self, texts: Iterable[str], outer: "Metadata | None" = None) -> None:
+    def __init__(self, texts: Iterable[str], outer: Metadata | None = None) -> None:
         self._outer = outer
         self._nodes = {
             name: [item.strip() for item in items.split(",")]

@@ -4,9 +4,7 @@ A pipeline's commands run in turn and hand on their output through a file. So ev
 seen, and a tool's output can be judged and cached whatever reads it next.
 """
 
-import os
 import subprocess
-import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -126,8 +124,7 @@ def _operator(text: str) -> tuple[object, ...]:
 
 
 def _spool(content: bytes = b"") -> IO[bytes]:
-    """A file with no name, in memory where the system allows."""
-    file = open(os.memfd_create("spool"), "w+b") if sys.platform == "linux" else TemporaryFile()  # noqa: PTH123, SIM115
+    file = TemporaryFile()  # noqa: SIM115
     file.write(content)
     file.seek(0)
     return file

@@ -27,7 +27,7 @@ class Symptom:
     @classmethod
     def between(
         cls, failing: Sequence[Result], passing: Sequence[Result], rule: str | None
-    ) -> "Symptom | None":
+    ) -> Symptom | None:
         """What is wrong in the first results and surely right in the second."""
         signs = [sign for result in failing for sign in _signs(result) if rule in (None, sign.rule)]
         own = frozenset(sign for sign in signs if _is_absent(sign, passing, rule))

@@ -1,12 +1,9 @@
 """Delta debugging."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
-def minimise(items: Sequence[Item], holds: Callable[[list[Item]], bool]) -> list[Item]:
+def minimise[Item](items: Sequence[Item], holds: Callable[[list[Item]], bool]) -> list[Item]:
     """A sublist for which `holds` is true, and is not once any one item is taken out of it."""
     kept, size = list(items), len(items)
     while kept:

@@ -73,7 +73,8 @@ WORDS = [
     ),
     *(f"call T @llvm.amdgcn.s.{op}.i32(T %a)" for op in ("wqm", "quadmask")),
     *(
-        f"call {{T, i1}} @llvm.{op}.with.overflow(T %a, T %b); extractvalue {{T, i1}} %0, 1; zext i1 %1 to T; add T %2, %c"
+        f"call {{T, i1}} @llvm.{op}.with.overflow(T %a, T %b); extractvalue {{T, i1}} %0, "
+        "1; zext i1 %1 to T; add T %2, %c"
         for op in ("uadd", "usub")
     ),
     "call T @llvm.amdgcn.perm(T %a, T %b, T %c)",
@@ -190,7 +191,8 @@ def folded(pinned):
                 f"%{name} = add i64 {value}, 0" for name, value in zip("xyz", values, strict=True)
             )
             functions.append(
-                f"define i64 @f{index}.{number}() {{\ne:\n{given}\n{body(*case)}\nret i64 %result\n}}"
+                f"define i64 @f{index}.{number}() {{\ne:\n"
+                f"{given}\n{body(*case)}\nret i64 %result\n}}"
             )
     flags = ["-S", "-mtriple=amdgcn", "-passes=instcombine<no-verify-fixpoint>"]
     output = run(pinned(22), "opt", "\n".join(functions), *flags)
@@ -202,7 +204,8 @@ def shader(index, bank):
     place, returned = ("inreg", "<2 x i32>") if bank == "s" else ("", "<2 x float>")
     arguments = ", ".join(f"i64 {place} %{name}" for name in "xyz")
     end = f"%out = bitcast i64 %result to {returned}\nret {returned} %out"
-    return f"define amdgpu_ps {returned} @{bank}{index}({arguments}) {{\ne:\n{body(*CASES[index])}\n{end}\n}}"
+    header = f"define amdgpu_ps {returned} @{bank}{index}({arguments})"
+    return f"{header} {{\ne:\n{body(*CASES[index])}\n{end}\n}}"
 
 
 def is_scalar_only(index):

@@ -5,7 +5,10 @@ import pytest
 from pycheck.base.results import Verdict
 from tests.checks.equivalence.pairs import judge_assembly, judge_mir
 
-DIAMOND = "s_cmp_eq_u32 s0, 7 | s_cbranch_scc1 a | s_mov_b32 s1, 1 | s_branch b | a: | s_mov_b32 s1, 2 | b:"
+DIAMOND = (
+    "s_cmp_eq_u32 s0, 7 | s_cbranch_scc1 a | s_mov_b32 s1, 1 | s_branch b | "
+    "a: | s_mov_b32 s1, 2 | b:"
+)
 SKIP = "s_and_saveexec_b64 s[2:3], vcc | {} | {} | end: | s_mov_b64 exec, s[2:3]"
 LOOP = """
     s_mov_b32 s1, 0
@@ -24,7 +27,8 @@ BACK = "s_cbranch_scc1 top"
     ("after", "expected"),
     [
         (
-            "s_cmp_eq_u32 s0, 7 | s_cbranch_scc0 x | s_mov_b32 s1, 2 | s_branch y | x: | s_mov_b32 s1, 1 | y:",
+            "s_cmp_eq_u32 s0, 7 | s_cbranch_scc0 x | s_mov_b32 s1, 2 | s_branch y | x: | "
+            "s_mov_b32 s1, 1 | y:",
             "pass",
         ),
         ("s_cmp_eq_u32 s0, 7 | s_cselect_b32 s1, 2, 1", "pass"),

@@ -13,10 +13,12 @@ DESCRIPTOR = "$sgpr0_sgpr1_sgpr2_sgpr3"
 
 def heads(second="", offset=200, extra="", alignment=4, size=240):
     """The header of a function with two objects, before and after the frame is laid out."""
-    information = f"machineFunctionInfo: {{stackPtrOffsetReg: $sgpr32, frameOffsetReg: $sgpr33, scratchRSrcReg: {DESCRIPTOR}{extra}}}"
+    registers = f"stackPtrOffsetReg: $sgpr32, frameOffsetReg: $sgpr33, scratchRSrcReg: {DESCRIPTOR}"
+    information = f"machineFunctionInfo: {{{registers}{extra}}}"
 
     def stack(offset, more=""):
-        return f"stack: [{{id: 0, size: 200, alignment: 4}}, {{id: 1, size: 16, alignment: {alignment}, offset: {offset}{second}}}{more}]"
+        placed = f"id: 1, size: 16, alignment: {alignment}, offset: {offset}{second}"
+        return f"stack: [{{id: 0, size: 200, alignment: 4}}, {{{placed}}}{more}]"
 
     layout = (
         f"frameInfo: {{isCalleeSavedInfoValid: true, stackSize: {size}, maxAlignment: {alignment}}}"
@@ -62,15 +64,18 @@ def test_a_frame_index_is_the_objects_address(mcpu, after, expected):
     [
         (f"BUFFER_STORE_DWORD_OFFSET $vgpr1, {DESCRIPTOR}, $sgpr32, 208, 0, 0", "pass"),
         (
-            f"$sgpr4 = S_ADD_I32 $sgpr32, 12800 | BUFFER_STORE_DWORD_OFFSET $vgpr1, {DESCRIPTOR}, $sgpr4, 8, 0, 0",
+            "$sgpr4 = S_ADD_I32 $sgpr32, 12800 | "
+            f"BUFFER_STORE_DWORD_OFFSET $vgpr1, {DESCRIPTOR}, $sgpr4, 8, 0, 0",
             "pass",
         ),
         (
-            f"$sgpr4 = S_ADD_I32 $sgpr32, 200 | BUFFER_STORE_DWORD_OFFSET $vgpr1, {DESCRIPTOR}, $sgpr4, 8, 0, 0",
+            "$sgpr4 = S_ADD_I32 $sgpr32, 200 | "
+            f"BUFFER_STORE_DWORD_OFFSET $vgpr1, {DESCRIPTOR}, $sgpr4, 8, 0, 0",
             "memory",
         ),
         (
-            f"$sgpr1 = S_MOV_B32 $sgpr32 | BUFFER_STORE_DWORD_OFFSET $vgpr1, {DESCRIPTOR}, $sgpr1, 208, 0, 0",
+            "$sgpr1 = S_MOV_B32 $sgpr32 | "
+            f"BUFFER_STORE_DWORD_OFFSET $vgpr1, {DESCRIPTOR}, $sgpr1, 208, 0, 0",
             "memory",
         ),
         (f"BUFFER_STORE_DWORD_OFFSET $vgpr1, {DESCRIPTOR}, 0, 208, 0, 0", "memory"),
@@ -159,7 +164,8 @@ def test_a_callee_saved_register_is_restored_after_a_loop(prologue, epilogue, ex
 def test_a_realigned_frame(mask, epilogue, expected):
     after = f"""
         $sgpr4 = COPY $sgpr33 | $sgpr5 = COPY $sgpr32
-        $sgpr33 = frame-setup S_ADD_I32 $sgpr32, 255 | $sgpr33 = frame-setup S_AND_B32 $sgpr33, {mask}
+        $sgpr33 = frame-setup S_ADD_I32 $sgpr32, 255
+        $sgpr33 = frame-setup S_AND_B32 $sgpr33, {mask}
         $sgpr32 = frame-setup S_ADD_I32 $sgpr32, 768
         $vgpr0 = V_ADD_U32_e64 $sgpr33, 256, 0
         $sgpr33 = COPY $sgpr4 | {epilogue} | {RETURN}
@@ -180,7 +186,8 @@ def test_the_layout_itself_is_checked(offset, fault):
 
 @pytest.mark.parametrize(("wave_offset", "expected"), [("$sgpr7", "pass"), ("$sgpr6", "frame")])
 def test_a_kernel_adds_its_wave_offset_to_the_scratch_descriptor(wave_offset, expected):
-    arguments = f"privateSegmentBuffer: {{reg: {DESCRIPTOR}}}, privateSegmentWaveByteOffset: {{reg: $sgpr7}}"
+    arguments = f"privateSegmentBuffer: {{reg: {DESCRIPTOR}}}, "
+    arguments += "privateSegmentWaveByteOffset: {reg: $sgpr7}"
     before = f"BUFFER_STORE_DWORD_OFFEN $vgpr1, %stack.1, {DESCRIPTOR}, 0, 0, 0, 0 | S_ENDPGM 0"
     after = f"""
         $sgpr0 = S_ADD_U32 $sgpr0, {wave_offset} | $sgpr1 = S_ADDC_U32 $sgpr1, 0

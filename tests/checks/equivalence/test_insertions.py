@@ -52,7 +52,8 @@ def test_a_pad_after_getpc_moves_the_relocation(addend, expected):
 @pytest.mark.parametrize(("live", "expected"), [("$sgpr4", "pass"), ("$sgpr64", "insertion")])
 def test_the_kernel_preamble(live, expected):
     preamble = """
-        S_SETREG_IMM32_B32 1, 1601, implicit-def $mode, implicit $mode | $sgpr64_sgpr65 = S_MOV_B64 0
+        S_SETREG_IMM32_B32 1, 1601, implicit-def $mode, implicit $mode
+        $sgpr64_sgpr65 = S_MOV_B64 0
         V_NOP_e32 | GLOBAL_PREFETCH_B8_SADDR $sgpr64_sgpr65, undef $vgpr0, 0, 8
     """
     code = f"bb.0:\nliveins: {live}\n{{}}\nS_ENDPGM 0, implicit {live}"

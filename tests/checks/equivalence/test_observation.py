@@ -168,8 +168,10 @@ COMPARE = "S_CMP_EQ_U32 $sgpr0, 0, implicit-def {}$scc"
             "register",
         ),
         (
-            f"$vgpr1 = IMPLICIT_DEF | $vgpr2 = IMPLICIT_DEF | {MOVE.format('$vgpr1')} | S_ENDPGM 0, implicit $vgpr0",
-            f"$vgpr1 = IMPLICIT_DEF | $vgpr2 = IMPLICIT_DEF | {MOVE.format('$vgpr2')} | S_ENDPGM 0, implicit $vgpr0",
+            f"$vgpr1 = IMPLICIT_DEF | $vgpr2 = IMPLICIT_DEF | {MOVE.format('$vgpr1')} | "
+            "S_ENDPGM 0, implicit $vgpr0",
+            f"$vgpr1 = IMPLICIT_DEF | $vgpr2 = IMPLICIT_DEF | {MOVE.format('$vgpr2')} | "
+            "S_ENDPGM 0, implicit $vgpr0",
             "register",
         ),
         (
@@ -178,8 +180,11 @@ COMPARE = "S_CMP_EQ_U32 $sgpr0, 0, implicit-def {}$scc"
             "register",
         ),
         (
-            "%0:sreg_32 = S_MOV_B32 7 | %1:vgpr_32 = COPY %0 | %2:vreg_64 = REG_SEQUENCE %1, %subreg.sub0, $vgpr0, %subreg.sub1 | S_ENDPGM 0, implicit %2",
-            "%3:vreg_64 = COPY $vgpr0_vgpr1 | %3.sub1 = COPY $vgpr0 | %3.sub0 = V_MOV_B32_e32 7, implicit $exec | S_ENDPGM 0, implicit %3",
+            "%0:sreg_32 = S_MOV_B32 7 | %1:vgpr_32 = COPY %0 | "
+            "%2:vreg_64 = REG_SEQUENCE %1, %subreg.sub0, $vgpr0, %subreg.sub1 | "
+            "S_ENDPGM 0, implicit %2",
+            "%3:vreg_64 = COPY $vgpr0_vgpr1 | %3.sub1 = COPY $vgpr0 | "
+            "%3.sub0 = V_MOV_B32_e32 7, implicit $exec | S_ENDPGM 0, implicit %3",
             "pass",
         ),
         (

@@ -42,7 +42,8 @@ SCALAR = [
     ),
     (
         "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 4), 6",
-        "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 2), 2 | s_setreg_imm32_b32 hwreg(HW_REG_MODE, 2, 2), 1",
+        "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 2), 2 | "
+        "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 2, 2), 1",
         "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 2), 2",
     ),
     ("s_mov_b32 m0, s1", "s_mov_b32 m0, s0 | s_mov_b32 m0, s1", "s_mov_b32 m0, s0"),
@@ -84,8 +85,10 @@ VECTOR = [
     ),
     (
         "s_mov_b32 s0, 0xff00 | v_lshlrev_b32 v2, 8, v1 | v_bfi_b32 v0, s0, v2, v0",
-        "s_mov_b32 s0, 0xff00 | v_lshlrev_b32 v2, 8, v1 | v_mov_b32_sdwa v0, v1 dst_sel:BYTE_1 dst_unused:UNUSED_PRESERVE",
-        "s_mov_b32 s0, 0xff00 | v_lshlrev_b32 v2, 8, v1 | v_mov_b32_sdwa v0, v1 dst_sel:BYTE_1 dst_unused:UNUSED_PAD",
+        "s_mov_b32 s0, 0xff00 | v_lshlrev_b32 v2, 8, v1 | "
+        "v_mov_b32_sdwa v0, v1 dst_sel:BYTE_1 dst_unused:UNUSED_PRESERVE",
+        "s_mov_b32 s0, 0xff00 | v_lshlrev_b32 v2, 8, v1 | "
+        "v_mov_b32_sdwa v0, v1 dst_sel:BYTE_1 dst_unused:UNUSED_PAD",
     ),
     (
         "v_mov_b32_dpp v0, v1 row_shr:1 bound_ctrl:1 | v_add_u32 v0, v0, v2",

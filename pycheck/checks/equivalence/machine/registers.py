@@ -46,7 +46,7 @@ class Registers(dict[Location, Term]):
     def __missing__(self, location: Location) -> Term:
         return self.initial(location)
 
-    def copy(self) -> "Registers":
+    def copy(self) -> Registers:
         other = Registers(self.initial)
         other.update(self)
         return other

@@ -56,7 +56,7 @@ class Write(NamedTuple):
     """A line of the trace that a counterexample prints."""
 
     instruction: Instruction
-    target: "Register | tuple[Space, Term]"
+    target: Register | tuple[Space, Term]
     value: Term
     active: Term
 

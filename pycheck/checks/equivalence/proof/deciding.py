@@ -10,6 +10,7 @@ from pycheck.checks.equivalence.proof.claim import Claim
 from pycheck.checks.equivalence.proof.structural import is_evident
 from pycheck.checks.equivalence.terms import FALSE, Term, equal, settle
 from pycheck.checks.equivalence.terms.concrete import Input, UncertainError, Valuation
+lazy from pycheck.checks.equivalence.terms.solver import GaveUpError, satisfy
 
 BRIEF_SECONDS = 2.0
 QUERY_SECONDS = 10.0
@@ -99,8 +100,6 @@ class Decider:
         return None
 
     def _solve(self, denial: Term, where: Term, seconds: float) -> Witness | Undecided | None:
-        from pycheck.checks.equivalence.terms.solver import GaveUpError, satisfy
-
         start = time.monotonic()
         try:
             if self.seconds_left <= 0:

@@ -17,7 +17,7 @@ class _Sum:
         self.width, self.constant = width, constant
         self.factors: dict[Term, int] = {}
 
-    def include(self, term: Term, factor: int) -> "_Sum":
+    def include(self, term: Term, factor: int) -> _Sum:
         factor &= (1 << self.width) - 1
         if not factor:
             return self
@@ -35,7 +35,7 @@ class _Sum:
             self.factors[term] = self.factors.get(term, 0) + factor
         return self
 
-    def include_parts(self, total: Term, factor: int) -> "_Sum":
+    def include_parts(self, total: Term, factor: int) -> _Sum:
         constant, factors = total.detail
         self.constant += factor * constant
         for part, own in zip(total.args, factors, strict=True):

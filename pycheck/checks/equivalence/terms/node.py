@@ -26,7 +26,7 @@ class Term:
     __slots__ = ("args", "detail", "is_vague", "is_varying", "op", "serial", "width")
     __iter__ = None  # or `__getitem__` would make a term an endless sequence
 
-    def __init__(self, op: str, width: int, args: tuple["Term", ...], detail: Any) -> None:
+    def __init__(self, op: str, width: int, args: tuple[Term, ...], detail: Any) -> None:
         self.op, self.width, self.args, self.detail = op, width, args, detail
         self.serial = len(table)
         self.is_varying = op in _VARYING
@@ -41,40 +41,40 @@ class Term:
     def value(self) -> int | None:
         return self.detail if self.op == "const" else None
 
-    def like(self, other: "Term | int") -> "Term":
+    def like(self, other: Term | int) -> Term:
         return const(other, self.width) if isinstance(other, int) else other
 
-    def __add__(self, other: "Term | int") -> "Term":
+    def __add__(self, other: Term | int) -> Term:
         return terms.add(self, self.like(other))
 
-    def __sub__(self, other: "Term | int") -> "Term":
+    def __sub__(self, other: Term | int) -> Term:
         return terms.add(self, -self.like(other))
 
-    def __neg__(self) -> "Term":
+    def __neg__(self) -> Term:
         return terms.scale(self, -1)
 
-    def __mul__(self, other: "Term | int") -> "Term":
+    def __mul__(self, other: Term | int) -> Term:
         return terms.multiply(self, self.like(other))
 
-    def __and__(self, other: "Term | int") -> "Term":
+    def __and__(self, other: Term | int) -> Term:
         return terms.bitwise("and", self, self.like(other))
 
-    def __or__(self, other: "Term | int") -> "Term":
+    def __or__(self, other: Term | int) -> Term:
         return terms.bitwise("or", self, self.like(other))
 
-    def __xor__(self, other: "Term | int") -> "Term":
+    def __xor__(self, other: Term | int) -> Term:
         return terms.bitwise("xor", self, self.like(other))
 
-    def __invert__(self) -> "Term":
+    def __invert__(self) -> Term:
         return self ^ -1
 
-    def __lshift__(self, amount: "Term | int") -> "Term":
+    def __lshift__(self, amount: Term | int) -> Term:
         return terms.shift_left(self, amount)
 
-    def __rshift__(self, amount: "Term | int") -> "Term":
+    def __rshift__(self, amount: Term | int) -> Term:
         return terms.shift_right(self, amount)
 
-    def __getitem__(self, bits: int | slice) -> "Term":
+    def __getitem__(self, bits: int | slice) -> Term:
         if isinstance(bits, int):
             return terms.extract(self, bits % self.width, 1)
         low, high, _ = bits.indices(self.width)

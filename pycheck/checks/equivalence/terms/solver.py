@@ -21,7 +21,7 @@ class GaveUpError(Exception):
 class Model:
     """Inputs under which a condition holds in `lane`."""
 
-    def __init__(self, model: Any, translation: "_Translation") -> None:
+    def __init__(self, model: Any, translation: _Translation) -> None:
         self._model, self._translation = model, translation
         self.lane = self._number(translation.any_lane)
 
