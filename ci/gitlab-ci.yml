@@ -1,6 +1,6 @@
 # Gates merge requests that backport LLVM fixes. Include it in .gitlab-ci.yml.
 pycheck-gate:
-  image: python:3.12-bookworm
+  image: python:3.15
   timeout: 3h
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event" && $CI_MERGE_REQUEST_LABELS =~ /backport/
