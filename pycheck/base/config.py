@@ -16,11 +16,21 @@ from pycheck.base.tables import convert_table
 Mirror = Literal["debian", "debian-security", "debian-snapshot", "conda-forge"]
 
 
-class WaitsConfig(Struct, frozen=True, kw_only=True, rename="kebab"):
+class WaitPolicy(Struct, frozen=True, kw_only=True, rename="kebab"):
+    """What a user may tell the wait checker about code that the code does not say itself."""
+
     volatile: Literal["marked", "system", "device"] = "marked"
+    """Which loads and stores must never be replayed, beside atomics: those that MIR marks
+    volatile, those at system scope too, or those at device scope as well."""
     replay: Literal["auto", "multi", "single"] = "auto"
+    """gfx1250's replay mode. `auto` is multi-group until the code itself says otherwise."""
     expert_scheduling: bool = False
+    """Whether expert scheduling mode is already on when the code begins."""
     report_strict: bool = False
+    """Whether to warn of waits that are stricter than needed."""
+
+
+DEFAULT_POLICY = WaitPolicy()
 
 
 class Config(Struct, frozen=True, kw_only=True, rename="kebab"):
@@ -34,7 +44,7 @@ class Config(Struct, frozen=True, kw_only=True, rename="kebab"):
     timeout: Annotated[float, Meta(gt=0, le=10**6)] = 120
     translate: bool = True
     substitutions: dict[str, str] = {}
-    waits: WaitsConfig = WaitsConfig()
+    waits: WaitPolicy = DEFAULT_POLICY
     build_command: str | None = None
     cache_size_mib: Annotated[int, Meta(gt=0)] = 1024
     file: Path | None = None

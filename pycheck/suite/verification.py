@@ -8,15 +8,12 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from msgspec.structs import asdict
-
-from pycheck.base.config import WaitsConfig
+from pycheck.base.config import WaitPolicy
 from pycheck.base.errors import InputError, PycheckError
 from pycheck.base.results import Finding, Result, Severity
 from pycheck.checks.catalogue import CHECKERS, judge, rules_of
 from pycheck.checks.rule import Judgement, Rule
 from pycheck.checks.run_rules import CRASH, VERIFIER
-from pycheck.checks.waits import WaitPolicy
 from pycheck.llvm.builds import Build
 from pycheck.llvm.invocation import Invocation
 from pycheck.llvm.pipeline import complaint, passes_before, passes_run, reprint, verifier_complaints
@@ -38,8 +35,8 @@ class RefusedError(PycheckError):
         return f"{self.file} {refusal}:\n{complaint(self.stderr, self.file)}"
 
 
-def wait_policy(config: WaitsConfig) -> WaitPolicy:
-    return WaitPolicy(**asdict(config))
+def wait_policy(config: WaitPolicy) -> WaitPolicy:
+    return config
 
 
 @dataclass

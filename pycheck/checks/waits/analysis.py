@@ -39,6 +39,7 @@ from functools import cache
 from heapq import heappop, heappush
 from typing import Any
 
+from pycheck.base.config import WaitPolicy
 from pycheck.checks.waits import (
     boundaries,
     gds,
@@ -51,7 +52,6 @@ from pycheck.checks.waits import (
     waiting,
 )
 from pycheck.checks.waits.pending import Pending
-from pycheck.checks.waits.policy import WaitPolicy
 from pycheck.checks.waits.walk import Setup, Step, Steps, Topic, Violation, Walk
 from pycheck.isa import pipes
 from pycheck.isa.opcodes import Opcode

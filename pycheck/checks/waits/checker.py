@@ -1,11 +1,11 @@
 """Judging one function's waits."""
 
+from pycheck.base.config import DEFAULT_POLICY, WaitPolicy
 from pycheck.checks.rule import Judgement
 from pycheck.checks.waits.analysis import analyse, having, prepare
 from pycheck.checks.waits.findings import all_violations, explain
 from pycheck.checks.waits.gds import hasty_successors
 from pycheck.checks.waits.pending import WIDEST_COUNTER
-from pycheck.checks.waits.policy import DEFAULT_POLICY, WaitPolicy
 from pycheck.checks.waits.promises import marks_reached
 from pycheck.checks.waits.strictness import strict_waits
 from pycheck.isa.counters import is_ordered_gds

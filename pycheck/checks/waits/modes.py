@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pycheck.checks.waits.policy import WaitPolicy
+from pycheck.base.config import WaitPolicy
 from pycheck.checks.waits.walk import EXPERT, MULTI_GROUP, Setup, Step, Walk
 from pycheck.isa.opcodes import Opcode
 from pycheck.program.model import Doubt, Instruction

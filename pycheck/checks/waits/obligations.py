@@ -7,13 +7,13 @@ waits finish all that the stand-ins would have.
 
 from dataclasses import replace
 
+from pycheck.base.config import DEFAULT_POLICY, WaitPolicy
 from pycheck.base.results import Finding, Mark, Side
 from pycheck.checks.rule import Judgement
 from pycheck.checks.waits import rules
 from pycheck.checks.waits.analysis import analyse, prepare
 from pycheck.checks.waits.findings import all_violations, explain, name_of
 from pycheck.checks.waits.graft import MARKS, Graft
-from pycheck.checks.waits.policy import DEFAULT_POLICY, WaitPolicy
 from pycheck.checks.waits.promises import marks_reached
 from pycheck.checks.waits.waiting import COMPLETION_COUNTERS, counts_of, is_wait
 from pycheck.checks.waits.walk import Violation

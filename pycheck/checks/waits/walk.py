@@ -3,9 +3,9 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from pycheck.base.config import WaitPolicy
 from pycheck.base.results import Severity
 from pycheck.checks.waits.pending import Pending
-from pycheck.checks.waits.policy import WaitPolicy
 from pycheck.checks.waits.rules import WaitRule
 from pycheck.isa.counters import Queue
 from pycheck.isa.opcodes import Opcode
