@@ -33,7 +33,7 @@ def fault_of(command: Command, done: Exit, is_llvm: bool, feeds_another: bool) -
     name, is_compiler = command.name, is_llvm and not is_helper(command.name)
     # A wrapper script's shell reports its child's signal N as status 128 + N.
     killer = -done.status if done.status < 0 else done.status - 128
-    crashed = killer in signal.valid_signals()
+    crashed = 0 < killer < signal.NSIG
     is_expected = _is_expected(command.expect, done.status, crashed)
     if is_expected and not done.status:
         return None

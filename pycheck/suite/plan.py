@@ -7,6 +7,7 @@ and one that only checks towards the line whose files it reads.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from pycheck.llvm.invocation import parse_invocation
@@ -48,7 +49,7 @@ class Run:
             return False
         return not _MAKES_NO_MACHINE_CODE.fullmatch(self.tool.name)
 
-    @property
+    @cached_property
     def mcpu(self) -> str | None:
         """Any tool's `-mcpu`, else the one processor that its arguments name."""
         if self.tool is None:

@@ -6,6 +6,7 @@ number holds a register class by its position in the build's own list, which eve
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 
 from pycheck.llvm.builds import Build
 from pycheck.llvm.spelling.draft import Draft, probe_function, rewrite_instructions
@@ -112,6 +113,7 @@ def _prints_names(build: Build) -> bool:
     return "/* sideeffect" not in probe_function(build, 'INLINEASM &"", 1').stdout
 
 
+@lru_cache(maxsize=16)
 def register_classes(build: Build) -> dict[str, int]:
     """The number of each class in a flag, which is one more than its position."""
     classes: dict[str, int] = {}

@@ -21,6 +21,11 @@ _RENAMINGS = (
     ("V_CNDMASK_B16_e*", "V_CNDMASK_B16_fake16_e*"),
     ("V_CVT_F32_BF16_gfx1250_e*", "V_CVT_F32_BF16_gfx1250_fake16_e*"),
 )
+_EITHER_WAY = [
+    (re.compile(one.replace("*", r"(\w+)")), other.replace("*", "{}"))
+    for pair in _RENAMINGS
+    for one, other in (pair, pair[::-1])
+]
 _GAINED_IMPLICIT_OPERANDS = re.compile(
     r"SI_KILL_F32_COND_IMM_\w+|WAVE_REDUCE_\w+|S_QUADMASK_B\d+|S_BARRIER_SIGNAL_ISFIRST_\w+"
     r"|V_SET_INACTIVE_B32"
@@ -118,10 +123,9 @@ def _operands_vary(name: str) -> bool:
 
 
 def _other_names(name: str) -> Iterator[str]:
-    for pair in _RENAMINGS:
-        for one, other in (pair, pair[::-1]):
-            if found := re.fullmatch(one.replace("*", r"(\w+)"), name):
-                yield other.replace("*", "{}").format(*found.groups())
+    for pattern, other in _EITHER_WAY:
+        if found := pattern.fullmatch(name):
+            yield other.format(*found.groups())
 
 
 def _name_in(build: Build, name: str) -> str:
