@@ -2,25 +2,21 @@
 
     python benchmarks/against_lit.py llvm/test/CodeGen/AMDGPU --llvm 22.1.8
     python benchmarks/against_lit.py llvm/test/CodeGen/AMDGPU --files '*.ll' --every 10
-    python benchmarks/against_lit.py llvm/test/CodeGen/AMDGPU --llvm 24 --starts
     python benchmarks/against_lit.py llvm/test/CodeGen/AMDGPU --scale
 
-Both load the tree's own `lit.cfg.py`. Times include start-up. `--starts` counts instead the files
-that a build of another version refuses, with and without translation. `--scale` times pycheck on
-one and on ten copies of the files.
+Both load the tree's own `lit.cfg.py`. Times include start-up. `--scale` times pycheck on one
+and on ten copies of the files.
 """
 
 import argparse
 import json
-import os
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter, defaultdict
-from dataclasses import dataclass
 from pathlib import Path
+
+from timing import timed
 
 from pycheck.base.config import Config
 from pycheck.llvm.builds import resolve_builds
@@ -39,44 +35,24 @@ LIT_CODES = {
 }
 
 
-@dataclass
-class Cost:
-    wall: float
-    cpu: float
-    mebibytes: float
-
-    def __str__(self):
-        return f"{self.wall:6.2f} s, {self.cpu:6.2f} CPU s, {self.mebibytes:4.0f} MiB"
-
-
-def measure(command, scratch):
-    env = os.environ | {"PYCHECK_CACHE_DIR": str(scratch / "cache")}
-    start = time.perf_counter()
-    with (scratch / "log").open("w") as log:
-        process = subprocess.Popen(command, cwd=scratch, env=env, stdout=log, stderr=log)
-    _, _, usage = os.wait4(process.pid, 0)
-    wall = time.perf_counter() - start
-    return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
-
-
 def run_lit(files, build, jobs, scratch):
     root = suite_file(files[0].parent).parent
     site = write_site_config(root, build, scratch)
     text = site.read_text().replace(f'"{scratch / "bin"}"', f'"{build.bin}"')
     site.write_text(text.replace(f'"{build.bin.parent}"', f'"{scratch}"'))
     lit = [sys.executable, "-c", "from lit.main import main; main()", f"-j{jobs}", "-o", "lit.json"]
-    cost = measure([*lit, *(scratch / file.relative_to(root) for file in files)], scratch)
+    cost = timed([*lit, *(scratch / file.relative_to(root) for file in files)], scratch)
     tests = json.loads((scratch / "lit.json").read_text())["tests"]
     return cost, {root / test["name"].split(" :: ")[1]: test["code"] for test in tests}
 
 
 def run_pycheck(paths, build, jobs, scratch, *flags):
     pycheck = [sys.executable, "-m", "pycheck", "run", f"--llvm={build.name}", f"-j{jobs}"]
-    return measure([*pycheck, *flags, *paths], scratch)
+    return timed([*pycheck, *flags, *paths], scratch, scratch / "cache")
 
 
-def pycheck_verdicts(files, build, jobs, scratch, *flags):
-    run_pycheck(files, build, jobs, scratch, "--json=pycheck.json", *flags)
+def pycheck_verdicts(files, build, jobs, scratch):
+    run_pycheck(files, build, jobs, scratch, "--json=pycheck.json")
     verdicts = defaultdict(list)
     for result in json.loads((scratch / "pycheck.json").read_text())["results"]:
         verdicts[scratch / result["file"]].append(result["verdict"])
@@ -88,21 +64,13 @@ def compare(files, build, jobs, scratch):
     first = run_pycheck(files, build, jobs, scratch)
     second = run_pycheck(files, build, jobs, scratch)
     print(f"lit                 {lit}  {dict(Counter(codes.values()))}")
-    print(f"pycheck, first run  {first}  {first.wall / lit.wall:.2f} times lit's time")
-    print(f"pycheck, second run {second}  {lit.wall / second.wall:.1f} times faster than lit")
+    print(f"pycheck, first run  {first}  {first.seconds / lit.seconds:.2f} times lit's time")
+    print(f"pycheck, second run {second}  {lit.seconds / second.seconds:.1f} times faster than lit")
     verdicts = pycheck_verdicts(files, build, jobs, scratch)
     differing = [file for file in files if codes[file] not in LIT_CODES[verdicts[file]]]
     print(f"{len(files) - len(differing)} of {len(files)} files get lit's verdict")
     for file in differing:
         print(f"  {file.name}: lit {codes[file]}, pycheck {verdicts[file]}")
-
-
-def count_starts(files, build, jobs, scratch):
-    for title, flags in (("as written", ["--no-translate"]), ("translated", [])):
-        verdicts = pycheck_verdicts(files, build, jobs, scratch, *flags)
-        counts = Counter(verdicts.values())
-        print(f"{title}: {dict(counts)}; {counts['error'] / len(files):.1%} fail to start")
-    print("  " + " ".join(file.name for file in files if verdicts[file] == "error"))
 
 
 def scale(files, build, jobs, scratch):
@@ -132,7 +100,6 @@ def main():
     parser.add_argument("--files", default="*.mir", help="a pattern within the folder")
     parser.add_argument("--every", type=int, default=1, help="take only every Nth file")
     parser.add_argument("-j", "--jobs", type=int, default=2)
-    parser.add_argument("--starts", dest="action", action="store_const", const=count_starts)
     parser.add_argument("--scale", dest="action", action="store_const", const=scale)
     args = parser.parse_args()
     found = (file for file in args.folder.absolute().glob(args.files) if "Inputs" not in file.parts)

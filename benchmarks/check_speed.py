@@ -10,14 +10,12 @@ command runs once for each processor, start-up included, first on one core and t
 import argparse
 import json
 import re
-import subprocess
 import sys
 import tempfile
-import time
 from collections import defaultdict
 from pathlib import Path
 
-from corpus import children_cpu_seconds
+from timing import timed
 
 from pycheck.base.files import read_text
 from pycheck.base.progress import usable_cores
@@ -34,9 +32,8 @@ def size_of(path):
 def timed_check(paths, mcpu, jobs):
     """CPU and wall-clock seconds."""
     command = [sys.executable, "-m", "pycheck", "check", "--no-cache", f"-j{jobs}", "--mcpu", mcpu]
-    cpu, wall = children_cpu_seconds(), time.perf_counter()
-    subprocess.run([*command, *paths], capture_output=True, check=False)
-    return children_cpu_seconds() - cpu, time.perf_counter() - wall
+    cost = timed([*command, *paths])
+    return cost.cpu_seconds, cost.seconds
 
 
 def measure_corpus(corpus, every):

@@ -7,7 +7,6 @@ Prints a Markdown table. Source builds are timed by `bisection.py` and `ci/overl
 """
 
 import argparse
-import os
 import random
 import re
 import shutil
@@ -155,8 +154,7 @@ def main():
                 for interface, argv in interfaces.items() if feature.startswith(args.only) else ():
                     if (key := tuple(command)) not in baselines:
                         baselines[key] = f"{peer} {timed(command, cwd=work).seconds:.2f}"
-                    cache = {"PYCHECK_CACHE_DIR": str(work / size / interface)}
-                    cost = timed(argv, cwd=work, env=os.environ | cache)
+                    cost = timed(argv, cwd=work, cache=work / size / interface)
                     row(feature, size, interface, cost, baselines[key])
         for feature, argv in single_features():
             if feature.startswith(args.only):

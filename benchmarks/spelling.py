@@ -7,20 +7,19 @@ nothing that it needs is missing from the build.
 
 import argparse
 import json
-import os
-import subprocess
 import sys
 from collections import defaultdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from timing import timed
 
 
 def run(files, build, flag, scratch):
     """The results of each file."""
     report = Path(scratch, "report.json")
     command = [sys.executable, "-m", "pycheck", "run", *files, "--llvm", build, flag]
-    environment = {**os.environ, "PYCHECK_CACHE_DIR": scratch}
-    subprocess.run([*command, "--json", report], env=environment, stdout=subprocess.DEVNULL)
+    timed([*command, "--json", report], cache=scratch)
     by_file = defaultdict(list)
     for result in json.loads(report.read_text())["results"]:
         by_file[Path(result["file"]).name].append(result)

@@ -4,6 +4,7 @@ import os
 import subprocess
 import time
 from dataclasses import dataclass
+from subprocess import DEVNULL
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,12 @@ class Cost:
         return f"{self.seconds:.2f} s, {self.cpu_seconds:.2f} CPU s, {self.peak_mib:.0f} MiB"
 
 
-def timed(argv, **options):
+def timed(argv, cwd=None, cache=None):
+    """With cached bytecode, as an installed pycheck has."""
+    env = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    env |= {"PYCHECK_CACHE_DIR": str(cache)} if cache else {}
     start = time.perf_counter()
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(argv, **quiet | options) as process:
+    with subprocess.Popen(argv, cwd=cwd, env=env, stdout=DEVNULL, stderr=DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
     seconds, cpu_seconds = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
