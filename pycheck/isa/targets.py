@@ -10,11 +10,24 @@ from pycheck.isa.tables import TABLES
 
 DEFAULT_TRIPLE = "amdgcn-amd-amdhsa"
 
-SUPPORTED = (
-    *("gfx908", "gfx90a", "gfx942", "gfx950", "gfx9-4-generic", "gfx1030", "gfx10-3-generic"),
-    *("gfx1100", "gfx1150", "gfx11-generic", "gfx1200", "gfx1201", "gfx12-generic", "gfx1250"),
-    "gfx12-5-generic",
-)
+# Rules name families, never processors, so a processor that joins one gets all of its rules. A
+# generic name stands in each family whose faults its code must avoid.
+GFX908 = ("gfx908",)
+GFX90A = ("gfx90a",)
+GFX942 = ("gfx942",)
+GFX950 = ("gfx950",)
+GFX10 = ("gfx1030", "gfx10-3-generic")
+GFX1100 = ("gfx1100", "gfx11-generic")
+GFX1150 = ("gfx1150", "gfx11-generic")
+GFX1200 = ("gfx1200", "gfx1201", "gfx12-generic")
+GFX1250 = ("gfx1250", "gfx12-5-generic")
+
+GFX940_FAMILY = (*GFX942, *GFX950, "gfx9-4-generic")
+GFX90A_ON = (*GFX90A, *GFX940_FAMILY)
+GFX9 = (*GFX908, *GFX90A_ON)
+GFX11 = tuple(sorted({*GFX1100, *GFX1150}, key=lambda name: ("generic" in name, name)))
+
+SUPPORTED = (*GFX9, *GFX10, *GFX11, *GFX1200, *GFX1250)
 """The processors that the checkers know. On any other they are inconclusive."""
 
 # Processors that the table lacks, and the nearest that it has.

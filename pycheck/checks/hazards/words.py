@@ -1,4 +1,4 @@
-"""The targets, opcodes, registers and fillers that the rules share."""
+"""The opcodes, registers and fillers that the rules share."""
 
 import re
 from collections.abc import Callable
@@ -13,15 +13,6 @@ from pycheck.isa.targets import Target, parse_target
 from pycheck.isa.waits import decode_wait
 from pycheck.program.model import Function, Instruction
 from pycheck.program.timing import LONGEST_NOP, takes_time, wait_states
-
-GFX950 = ("gfx950",)
-GFX940_FAMILY = ("gfx942", *GFX950, "gfx9-4-generic")
-GFX90A_ON = ("gfx90a", *GFX940_FAMILY)
-GFX9 = ("gfx908", *GFX90A_ON)
-GFX10 = ("gfx1030", "gfx10-3-generic")
-GFX11 = ("gfx1100", "gfx1150", "gfx11-generic")
-GFX1200 = ("gfx1200", "gfx1201", "gfx12-generic")
-GFX1250 = ("gfx1250", "gfx12-5-generic")
 
 PAD = "Put independent instructions or s_nop between the two."
 ISA_MANUAL = "AMD's table of software-inserted wait states, as Mesa's ACO follows it"

@@ -230,3 +230,8 @@ def test_s_nop_ignores_the_high_bits_of_its_count(findings):
 def test_every_rule_is_tested_and_names_supported_targets():
     assert sorted({row[0] for row in DISTANCES + FORMS}) == sorted(rule.name for rule in RULES)
     assert all(set(rule.targets) <= set(SUPPORTED) and rule.facts() for rule in RULES)
+
+
+@pytest.mark.parametrize("processor", SUPPORTED)
+def test_no_supported_processor_passes_for_want_of_rules(processor):
+    assert any(processor in rule.targets for rule in RULES)

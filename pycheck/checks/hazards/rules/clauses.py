@@ -6,8 +6,6 @@ from functools import cache
 
 from pycheck.checks.hazards.model import Gap, Hazard, Pattern, Step, Table
 from pycheck.checks.hazards.words import (
-    GFX9,
-    GFX1250,
     Opcodes,
     but,
     defs,
@@ -18,7 +16,7 @@ from pycheck.checks.hazards.words import (
 )
 from pycheck.isa.opcodes import Opcode
 from pycheck.isa.pipes import is_lds_dma, is_vmem
-from pycheck.isa.targets import Target
+from pycheck.isa.targets import GFX9, GFX1250, Target
 from pycheck.program.model import Function, Instruction
 
 _REMEDY = "Break the clause with s_nop 0, or load into other registers."

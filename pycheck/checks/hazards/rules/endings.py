@@ -3,8 +3,6 @@
 from pycheck.base.results import Severity
 from pycheck.checks.hazards.model import ANY, Gap, Hazard, Pattern, Step
 from pycheck.checks.hazards.words import (
-    GFX11,
-    GFX1200,
     NEXT_ONLY,
     but,
     counted,
@@ -18,6 +16,7 @@ from pycheck.checks.hazards.words import (
     recognizer,
 )
 from pycheck.isa.pipes import is_issued
+from pycheck.isa.targets import GFX11, GFX1150, GFX1200
 from pycheck.program.model import Function, Instruction
 
 _DEALLOC_VGPRS = 3
@@ -51,7 +50,7 @@ RULES = (
         name="export-priority",
         summary="A wave must export at priority 2 or more, then drop to 0 for two s_nop, so that "
         "other waves can finish their own exports.",
-        targets=("gfx1150", "gfx11-generic"),
+        targets=GFX1150,
         patterns=(
             Pattern(
                 Step("the priority is below 2", _is_setprio, only_if(lambda it: not _is_high(it))),

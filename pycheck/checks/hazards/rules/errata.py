@@ -2,12 +2,6 @@
 
 from pycheck.checks.hazards.model import RECOGNIZER, Erratum, Gap, Pattern, Step
 from pycheck.checks.hazards.words import (
-    GFX11,
-    GFX90A_ON,
-    GFX940_FAMILY,
-    GFX950,
-    GFX1200,
-    GFX1250,
     counted,
     is_salu,
     named,
@@ -18,6 +12,17 @@ from pycheck.isa.matrix import is_mfma
 from pycheck.isa.opcodes import Opcode
 from pycheck.isa.pipes import is_issued
 from pycheck.isa.registers import FIRST_VGPR, NAMED, VGPR_UNITS, File, span
+from pycheck.isa.targets import (
+    GFX11,
+    GFX90A_ON,
+    GFX908,
+    GFX940_FAMILY,
+    GFX942,
+    GFX950,
+    GFX1100,
+    GFX1200,
+    GFX1250,
+)
 from pycheck.program.model import Function, Instruction, Kind
 
 _OP_SEL, _OP_SEL_HI = 4, 8
@@ -169,7 +174,7 @@ RULES = (
         name="operand-mad64-overlap",
         summary="v_mad_u64_u32 and v_mad_i64_i32 forward a part of their result to their own "
         "sources.",
-        targets=("gfx1100", "gfx11-generic"),
+        targets=GFX1100,
         form=Step("the result overlaps a source", named("V_MAD_[IU]64_[IU]32"), _overlaps_source),
         remedy="Give the result registers of its own.",
         source="LLVM's feature mad-intra-fwd-bug",
@@ -189,7 +194,7 @@ RULES = (
     Erratum(
         name="operand-mfma-constant",
         summary="On gfx908 an MFMA cannot take an inline constant as C.",
-        targets=("gfx908",),
+        targets=GFX908,
         form=Step("an MFMA's C is a constant", is_mfma, only_if(_has_constant_accumulator)),
         remedy="Write the constant to AGPRs first.",
         source="LLVM's feature mfma-inline-literal-bug",
@@ -197,7 +202,7 @@ RULES = (
     Erratum(
         name="operand-fp8-short-form",
         summary="The VOP1 form of the conversions from FP8 and BF8 to f32 is unreliable on gfx942.",
-        targets=("gfx942",),
+        targets=GFX942,
         form=Step("an FP8 or BF8 conversion has the VOP1 form", _is_short_fp8_conversion),
         remedy="Use the SDWA form with src0_sel:BYTE_0.",
         source="LLVM's feature cvt-fp8-vop1-bug",

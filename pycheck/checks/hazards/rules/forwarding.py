@@ -2,11 +2,6 @@
 
 from pycheck.checks.hazards.model import Gap, Hazard, Pattern, Step, Table
 from pycheck.checks.hazards.words import (
-    GFX9,
-    GFX11,
-    GFX90A_ON,
-    GFX940_FAMILY,
-    GFX1250,
     NEXT_ONLY,
     PAD,
     VALU_COUNT,
@@ -35,7 +30,7 @@ from pycheck.checks.hazards.words import (
 from pycheck.isa.opcodes import Opcode
 from pycheck.isa.pipes import is_inline_assembly, is_multi_pass, is_valu
 from pycheck.isa.registers import EXEC
-from pycheck.isa.targets import Target
+from pycheck.isa.targets import GFX9, GFX11, GFX90A_ON, GFX940_FAMILY, GFX1100, GFX1250, Target
 from pycheck.program.model import Instruction
 
 _V_NOP = "Put an independent VALU instruction or v_nop between the two."
@@ -130,7 +125,7 @@ RULES = (
     Hazard(
         name="trans-use",
         summary="A VALU can miss the result of a recent transcendental.",
-        targets=("gfx1100", "gfx11-generic"),
+        targets=GFX1100,
         patterns=(
             Pattern(_TRANS_RESULT, Gap(6, VALU_COUNT, (*VALU_DRAINS, _TRANS)), _VALU_READ),
             Pattern(

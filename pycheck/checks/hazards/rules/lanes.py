@@ -2,12 +2,6 @@
 
 from pycheck.checks.hazards.model import Gap, Hazard, Pattern, Step
 from pycheck.checks.hazards.words import (
-    GFX9,
-    GFX11,
-    GFX940_FAMILY,
-    GFX950,
-    GFX1200,
-    GFX1250,
     PAD,
     VALU_WRITES_EXEC,
     VALU_WRITES_SGPR,
@@ -22,6 +16,7 @@ from pycheck.checks.hazards.words import (
     vector_uses,
 )
 from pycheck.isa.pipes import is_valu
+from pycheck.isa.targets import GFX9, GFX11, GFX940_FAMILY, GFX950, GFX1200, GFX1250
 
 _is_permlane = named("V_PERMLANE.*")
 _PERMLANE = Step("a permlane follows", _is_permlane)

@@ -2,9 +2,6 @@
 
 from pycheck.checks.hazards.model import Gap, Hazard, Pattern, Step, Table, anything
 from pycheck.checks.hazards.words import (
-    GFX11,
-    GFX1200,
-    GFX1250,
     NEXT_ONLY,
     VALU_COUNT,
     VALU_DRAINS,
@@ -24,6 +21,7 @@ from pycheck.checks.hazards.words import (
     wait_for,
 )
 from pycheck.isa.pipes import is_issued, is_valu, is_vmem
+from pycheck.isa.targets import GFX11, GFX1200, GFX1250
 from pycheck.program.model import Instruction
 
 _NO_WAIT = 15

@@ -4,9 +4,6 @@ from pycheck.base.results import Severity
 from pycheck.checks.hazards.model import Gap, Hazard, Pattern, Step
 from pycheck.checks.hazards.rules import mfma_distances as distances
 from pycheck.checks.hazards.words import (
-    GFX9,
-    GFX90A_ON,
-    GFX940_FAMILY,
     PAD,
     VALU_WRITES_EXEC,
     WAIT_STATES,
@@ -27,6 +24,7 @@ from pycheck.checks.hazards.words import (
 from pycheck.isa.matrix import is_dgemm, is_mfma
 from pycheck.isa.pipes import is_inline_assembly, is_valu
 from pycheck.isa.registers import AGPR_UNITS, VGPR_UNITS
+from pycheck.isa.targets import GFX9, GFX90A, GFX90A_ON, GFX908, GFX940_FAMILY
 
 _BETWEEN_MFMAS = recognizer("checkMAIHazards90A and checkMAIHazards908")
 _WITH_OTHERS = recognizer("checkMAIVALUHazards and checkMAIHazards908")
@@ -154,7 +152,7 @@ RULES = (
         name="mfma-f64-hides-valu",
         summary="An f64 MFMA between a VALU and a memory instruction that reads the VALU's result "
         "makes the hardware leave out its own wait.",
-        targets=("gfx90a",),
+        targets=GFX90A,
         patterns=(
             Pattern(
                 Step("a VALU writes a register", is_valu, vector_defs),
@@ -171,7 +169,7 @@ RULES = (
         name="mfma-gfx908-valu-source",
         summary="On gfx908 a VALU's VGPR or EXEC is forwarded neither to an MFMA nor to "
         "v_accvgpr_write.",
-        targets=("gfx908",),
+        targets=GFX908,
         patterns=(
             *(
                 Pattern(
@@ -201,7 +199,7 @@ RULES = (
     Hazard(
         name="mfma-gfx908-accvgpr-write",
         summary="On gfx908 nothing waits for the result of v_accvgpr_write.",
-        targets=("gfx908",),
+        targets=GFX908,
         patterns=(
             Pattern(_ACCVGPR_WRITE, Gap(1, WAIT_STATES), _AS_ACCUMULATOR),
             Pattern(_ACCVGPR_WRITE, Gap(3, WAIT_STATES), _AS_SOURCE),
@@ -218,7 +216,7 @@ RULES = (
         name="mfma-gfx908-memory-source",
         summary="On gfx908 a memory instruction does not wait for v_accvgpr_read, nor for a VALU "
         "that an AGPR move has followed.",
-        targets=("gfx908",),
+        targets=GFX908,
         patterns=(
             Pattern(
                 Step("v_accvgpr_read writes a VGPR", _is_accvgpr_read, vector_defs),

@@ -4,10 +4,6 @@ import re
 
 from pycheck.checks.hazards.model import RECOGNIZER, Gap, Hazard, Pattern, Step, Table
 from pycheck.checks.hazards.words import (
-    GFX9,
-    GFX11,
-    GFX940_FAMILY,
-    GFX1200,
     ISA_MANUAL,
     PAD,
     VALU_WRITES_SGPR,
@@ -31,7 +27,7 @@ from pycheck.checks.hazards.words import (
 from pycheck.checks.rule import Owner
 from pycheck.isa.pipes import is_valu, is_vmem
 from pycheck.isa.registers import EXEC, M0, NAMED, SCALAR_UNITS, VCC, span
-from pycheck.isa.targets import Target
+from pycheck.isa.targets import GFX9, GFX11, GFX940_FAMILY, GFX1200, Target
 from pycheck.program.model import Function, Instruction
 
 _GENERAL = span(0, M0.first_unit)

@@ -2,9 +2,6 @@
 
 from pycheck.checks.hazards.model import Filler, Gap, Hazard, Pattern, Step, Table, anything
 from pycheck.checks.hazards.words import (
-    GFX9,
-    GFX10,
-    GFX1250,
     HWREG_MODE,
     ISA_MANUAL,
     PAD,
@@ -29,7 +26,7 @@ from pycheck.checks.rule import Owner
 from pycheck.isa.opcodes import Opcode
 from pycheck.isa.pipes import is_issued, is_lds_dma, is_valu
 from pycheck.isa.registers import M0, NAMED, SCALAR_UNITS, SCC, numbered
-from pycheck.isa.targets import Target
+from pycheck.isa.targets import GFX9, GFX10, GFX1250, Target
 from pycheck.program.model import Instruction
 
 _TRAPSTS = 3

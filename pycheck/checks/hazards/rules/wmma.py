@@ -2,9 +2,6 @@
 
 from pycheck.checks.hazards.model import Gap, Hazard, Pattern, Step, Table
 from pycheck.checks.hazards.words import (
-    GFX11,
-    GFX1200,
-    GFX1250,
     VALU_SLOTS,
     but,
     operands,
@@ -15,7 +12,7 @@ from pycheck.checks.hazards.words import (
 from pycheck.isa.matrix import is_coexecuting_wmma, is_wmma, wmma_slots
 from pycheck.isa.pipes import is_valu
 from pycheck.isa.registers import VECTOR_UNITS
-from pycheck.isa.targets import Target
+from pycheck.isa.targets import GFX11, GFX1200, GFX1250, Target
 from pycheck.program.model import Instruction
 
 _PAD = "Put independent VALU instructions or v_nop between the two. s_nop does not help."
