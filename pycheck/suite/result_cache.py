@@ -78,10 +78,8 @@ class ResultCache:
 
 def _is_repeatable(result: Result) -> bool:
     """An error, a crash or a solver's time-out may be the machine's doing."""
-    if result.verdict is Verdict.INCONCLUSIVE:
-        return "time" not in result.reason
     crashed = any(finding.rule == CRASH.name for finding in result.findings)
-    return result.verdict is not Verdict.ERROR and not crashed
+    return result.verdict not in (Verdict.ERROR, Verdict.INCONCLUSIVE) and not crashed
 
 
 @cache

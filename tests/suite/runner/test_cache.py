@@ -174,3 +174,11 @@ def test_a_translated_test_is_cached_too(run, started, pinned):
     (result,) = run(text, build=pinned(19))
     assert (result.verdict, bool(result.notes), started()) == ("pass", True, ["llc", "FileCheck"])
     assert run(text, build=pinned(19))[0].cached
+
+
+def test_what_was_inconclusive_is_judged_again_without_llc(run, started):
+    text = f"# RUN: {LLC.replace('gfx90a', 'gfx1010')} %s -o -\n# VERIFY: hazards\n{function('f')}"
+    assert verdicts(run(text)) == {"f": "inconclusive"}
+    started()
+    assert [result.cached for result in run(text)] == [False]
+    assert started() == []
