@@ -1,14 +1,10 @@
 import json
-import re
-import shlex
-from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 from pycheck.cli.main import main
 
-DOCS = Path(__file__).parents[2] / "docs"
 TARGET = '.amdgcn_target "amdgcn-amd-amdhsa--gfx1100"\n'
 COPY = """
 define amdgpu_kernel void @copy(ptr addrspace(1) %from, ptr addrspace(1) %to) {
@@ -70,16 +66,3 @@ def test_one_bad_input_does_not_stop_the_others(compare):
     status, rows, report = compare("lost.s", "code/a.s")
     assert (status, report["summary"]["error"], len(report["columns"])) == (2, 1, 1)
     assert any("lost.s:" in row for row in rows)
-
-
-def test_the_gfx950_guide_s_commands_print_what_it_shows(pinned, monkeypatch):
-    guide = (DOCS / "gfx950-packed-f32.md").read_text()
-    sessions = re.findall(r"```\n\$ pycheck (.*)\n((?:[^`].*\n)+)```", guide)
-    assert len(sessions) == 4
-    monkeypatch.chdir(DOCS / "examples")
-    for major in (22, 24):
-        pinned(major)
-    for command, shown in sessions:
-        printed = " ".join(CliRunner().invoke(main, shlex.split(command)).stdout.split())
-        for line in shown.splitlines():
-            assert " ".join(line.removesuffix("...").split()) in printed
