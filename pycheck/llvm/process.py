@@ -12,8 +12,10 @@ from msgspec import Struct
 
 from pycheck.base.errors import PycheckError
 
-# A crashing tool would otherwise spend seconds on its backtrace.
-TOOL_ENVIRONMENT = {"LLVM_DISABLE_SYMBOLIZATION": "1"}
+TOOL_ENVIRONMENT = {
+    "LLVM_DISABLE_SYMBOLIZATION": "1",  # or a crashing tool spends seconds on its backtrace
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # a short run spends a tenth on page faults
+}
 
 
 class ToolTimeoutError(PycheckError):
