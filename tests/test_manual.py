@@ -18,7 +18,7 @@ from tests.fake_llvm import pycheck
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
-COMMAND = re.compile(r"(?:^|\$ |\$\(|bin/|git bisect run )pycheck ([^|)\n]+)", re.MULTILINE)
+COMMAND = re.compile(r"(?:^|\$ |\$\(|bin/|git bisect run )pycheck ([^|>)\n]+)", re.MULTILINE)
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
