@@ -16,7 +16,7 @@ from pycheck.suite.options import RunOptions
 from pycheck.suite.outline import or_whole_file
 from pycheck.suite.reading import Reading
 from pycheck.suite.source import Source
-from pycheck.suite.verification import Duty, duty_of, result_of, tool_finding, wait_policy
+from pycheck.suite.verification import Duty, duty_of, result_of, tool_finding
 
 
 @dataclass
@@ -82,7 +82,7 @@ class Meaning:
         return result_of(judgement, "", checkers, after, before)
 
     def _verify(self, duty: Duty, before: Function | None, after: Function) -> Judgement:
-        judgement = duty.judge(before, after, wait_policy(self.options.config.waits))
+        judgement = duty.judge(before, after, self.options.config.waits)
         if "equivalence" in duty.checkers and after.name in self.code.verifier_complaints:
             judgement.findings.append(tool_finding(self.code.verifier_complaints[after.name]))
         if problem := self.code.input_problem:

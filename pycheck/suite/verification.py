@@ -35,10 +35,6 @@ class RefusedError(PycheckError):
         return f"{self.file} {refusal}:\n{complaint(self.stderr, self.file)}"
 
 
-def wait_policy(config: WaitPolicy) -> WaitPolicy:
-    return config
-
-
 @dataclass
 class Duty:
     """What one run of a tool is judged by."""
@@ -89,14 +85,10 @@ def duty_of(
     duty = Duty(passes=tuple(map(canonical_pass, passes)))
     for checker in wanted:
         if checker == "equivalence":
-            duty.checkers += [checker] if checker in named or _can_prove(duty.passes) else []
+            duty.checkers += [checker] if checker in named or can_prove(duty.passes) else []
         else:
             _assign(duty, checker, passes, build, checker in named, has_input)
     return duty
-
-
-def _can_prove(passes: Sequence[str]) -> bool:
-    return can_prove(passes)
 
 
 def _assign(

@@ -18,7 +18,7 @@ from pycheck.llvm.builds import Build, resolve_builds
 from pycheck.llvm.loading import load_program, split_program
 from pycheck.program.assembly import Part
 from pycheck.program.model import Function, Program
-from pycheck.suite.verification import Duty, result_of, wait_policy
+from pycheck.suite.verification import Duty, result_of
 
 CODE_SUFFIXES = (".s", ".asm", ".amdgcn", ".mir", ".o", ".co", ".hsaco")
 _BYTES_WORTH_A_PROCESS = 200_000
@@ -93,7 +93,7 @@ def _check_part(options: Options, piece: _Piece) -> tuple[Path, float, list[Resu
 def check_functions(functions: Iterable[Function], file: str, options: Options) -> list[Result]:
     checkers = list(options.only or ("hazards", "waits"))
     duty = Duty([*checkers, *["errata"] * ("hazards" in checkers)])
-    policy = wait_policy(options.config.waits)
+    policy = options.config.waits
     return [
         result_of(duty.judge(None, function, policy), file, checkers, function)
         for function in functions
@@ -118,7 +118,7 @@ def compare_programs(earlier: Program, later: Program, options: Options) -> Iter
     for name, old, new in _pairs(earlier, later):
         if old and new and old.target.processor == new.target.processor:
             duty = _comparison(tuple(options.only or _checkers_for(old)))
-            judgement = duty.judge(old, new, wait_policy(options.config.waits))
+            judgement = duty.judge(old, new, options.config.waits)
             result = result_of(judgement, later.file, duty.checkers, new, old)
             result.line = new.line
             yield result

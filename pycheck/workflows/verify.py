@@ -31,7 +31,6 @@ from pycheck.suite.verification import (
     read_input,
     result_of,
     tool_finding,
-    wait_policy,
 )
 
 _VERIFY = "-verify-machineinstrs"
@@ -147,7 +146,7 @@ class _Job:
 
     def _judge(self, before: Function | None, after: Function) -> Judgement:
         before = before if self.request.passes else None
-        return self.duty.judge(before, after, wait_policy(self.request.config.waits))
+        return self.duty.judge(before, after, self.request.config.waits)
 
     def _compile_ir(self) -> Iterator[Result]:
         done = self._llc(self.text)

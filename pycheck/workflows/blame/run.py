@@ -13,7 +13,7 @@ from pycheck.llvm.spelling import Inexpressible, pass_name, require, translate
 from pycheck.program.mir.documents import keep_functions
 from pycheck.suite.options import RunOptions
 from pycheck.suite.runner import run_test
-from pycheck.suite.verification import read_input, tool_finding, wait_policy
+from pycheck.suite.verification import read_input, tool_finding
 from pycheck.workflows.blame.locate import Culprit, Inquiry
 from pycheck.workflows.blame.pipeline import Pipeline
 from pycheck.workflows.faults import errors_of, last_words, ready_test
@@ -114,7 +114,7 @@ def _inquire(
     if pipeline.run.status:
         return _blame_crash(pipeline, file)
     checkers = [name for name in CHECKERS if {name, "all"} & {*request.checkers}]
-    inquiry = Inquiry(pipeline, file, checkers, wait_policy(request.config.waits), rule)
+    inquiry = Inquiry(pipeline, file, checkers, request.config.waits, rule)
     names = list(inquiry.functions)
     if function and function not in names:
         raise InputError(f"has no function {function}{did_you_mean(function, names)}", file)

@@ -29,7 +29,7 @@ from pycheck.suite.plan import Run
 from pycheck.suite.runner import Runner
 from pycheck.suite.source import Source
 from pycheck.suite.trace import ToolRun
-from pycheck.suite.verification import result_of, wait_policy
+from pycheck.suite.verification import result_of
 from pycheck.workflows.batch import for_each_test
 from pycheck.workflows.mutation.damage import Mutation, damaged, mutations
 
@@ -57,7 +57,7 @@ def _mutate_test(options: RunOptions, source: Source, runner: Runner) -> list[Re
     }
     if not passed:
         return results
-    policy = wait_policy(options.config.waits)
+    policy = options.config.waits
     found: dict[tuple[int | None, str | None], Result] = {}
     strict = Runner(runner.build, replace(options, excuses=False))
     with strict.open(source, runner.suites.folder(source.path.parent)) as test:
