@@ -36,6 +36,6 @@ def command(input: Path, output: Path | None, **choices: Any) -> None:
         raise InputError("is the input, and will not be replaced by the test", output)
     request = options.chosen_request(choices, config, target)
     builds = resolve_builds(choices["llvm"], config)
-    found = blame(input, request, builds, choices["function"], choices["rule"])
+    found = blame(input, request, builds, choices["function"], choices["rule"], choices["jobs"])
     test = write_test(found, input, output, request) if found.culprits else None
     options.finish(blame_report(found, test), choices)

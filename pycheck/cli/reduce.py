@@ -12,6 +12,7 @@ from pycheck.base.progress import progress_bar
 from pycheck.cli import options
 from pycheck.cli.building import rule_option
 from pycheck.llvm.builds import resolve_builds
+from pycheck.llvm.loading import language_of
 from pycheck.report import markdown
 from pycheck.report.reduce import reduce_report
 from pycheck.workflows.check import Options
@@ -41,7 +42,8 @@ def command(input: Path, output: Path | None, **choices: Any) -> None:
         raise InputError("is the input, and will not be replaced by the test", output)
     with progress_bar(f"reducing {input}", None):
         reduction = _reduce(input, config, choices)
-    default = Path(f"{input.stem}-reduced{input.suffix.lower()}")  # llc minds the suffix's case
+    suffix = ".ll" if language_of("", input) == "ir" else input.suffix.lower()
+    default = Path(f"{input.stem}-reduced{suffix}")  # llc and lit mind the suffix and its case
     test = output or free_path(default, reduction.test)
     write_atomically(test, reduction.test)
     report = reduce_report(reduction, test)
@@ -55,7 +57,7 @@ def _reduce(input: Path, config: Config, choices: dict[str, Any]) -> run.Reducti
         run.Wanted(choices["function"], choices["rule"]),
         options.chosen_target(choices),
     )
-    if input.suffix.lower() not in (".mir", ".ll"):
+    if not language_of("", input):
         how = Options(target, choices["only"], choices["llvm"], config)
         return run.reduce_assembly(input, how, wanted)
     builds = resolve_builds(choices["llvm"], config)

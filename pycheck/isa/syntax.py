@@ -67,7 +67,7 @@ def is_encodable(opcode_name: str, target: Target) -> bool:
     LLVM versions differ in which variant of a 16-bit opcode a target uses, so any will do.
     """
     stem, encoding = re.findall(
-        r"(.*?)((?:_e32|_e64|_dpp|_sdwa)*)$", re.sub(_VARIANT, "", opcode_name)
+        r"(.*?)((?:_nosdst|_e32|_e64|_dpp|_sdwa)*)$", re.sub(_VARIANT, "", opcode_name)
     )[0]
     pattern = rf" {re.escape(stem)}{_VARIANT}*{encoding}{_VARIANT}*:\d+:(\d+)"
     conditions = re.findall(pattern, _all_forms())

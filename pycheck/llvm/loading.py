@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from pycheck.base.errors import InputError
 from pycheck.base.files import read_text
@@ -15,7 +16,10 @@ from pycheck.program.assembly.targets import named_target
 from pycheck.program.mir import read_mir
 from pycheck.program.model import Doubt, Function, Program
 
-_ASSEMBLY_SUFFIXES = (".s", ".asm", ".amdgcn")
+type Language = Literal["mir", "ir"]
+
+_LANGUAGES: dict[str, Language | None] = {".mir": "mir", ".ll": "ir", ".llir": "ir"}
+_LANGUAGES |= dict.fromkeys((".s", ".asm", ".amdgcn"))
 _MIR = re.compile(r"^body:\s*\|", re.MULTILINE)
 _IR = re.compile(r"^define .*@.*\{", re.MULTILINE)
 _PACKAGES = {
@@ -23,6 +27,13 @@ _PACKAGES = {
     b"!<arch>\n": "an archive: unpack it with llvm-ar",
     b"BC\xc0\xde": "LLVM bitcode: compile it first",
 }
+
+
+def language_of(text: str, file: str | Path) -> Language | None:
+    """By the suffix, or else by the text. None if it is no input for `llc`."""
+    if (suffix := Path(file).suffix.lower()) in _LANGUAGES:
+        return _LANGUAGES[suffix]
+    return "mir" if _MIR.search(text) else "ir" if _IR.search(text) else None
 
 
 def load_program(
@@ -49,13 +60,13 @@ def split_program(
     for magic, advice in _PACKAGES.items():
         if header.startswith(magic):
             raise InputError(f"is {advice}", path)
-    text, suffix = read_text(path), path.suffix.lower()
+    text = read_text(path)
     if not text or text.isspace():
         raise InputError("is empty", path)
-    if suffix not in _ASSEMBLY_SUFFIXES:
-        if suffix == ".mir" or _MIR.search(text):
+    match language_of(text, path):
+        case "mir":
             return [partial(_read_mir, text, str(path), target, like)]
-        if suffix == ".ll" or _IR.search(text):
+        case "ir":
             raise InputError("is LLVM IR: `pycheck verify` compiles and judges that", path)
     try:
         return split_assembly(text, str(path), target)
@@ -82,7 +93,18 @@ def _read_mir(text: str, file: str, target: Target | None, like: Program | None)
         if target and function.target.processor != target.processor:
             problem = f"{function.name} is for {function.target}, not {target}"
             raise InputError(problem, file, function.line)
+    if functions and _is_cut_off(last := functions[-1], text):
+        raise InputError(f"{last.name} is not whole; is the file cut off?", file, last.line)
     return functions
+
+
+def _is_cut_off(function: Function, text: str) -> bool:
+    """MIR need not mark its end, but `llc` does demand an opcode's implicit operands."""
+    if not (instructions := list(function.instructions())):
+        return True
+    last = instructions[-1]
+    is_bare = not any("implicit" in operand.flags for operand in last.operands)
+    return is_bare and bool(last.opcode.implicit_uses) and text.rstrip(" ").endswith(last.text)
 
 
 def _expanded(

@@ -42,6 +42,7 @@ def verifier_complaints(stderr: str) -> dict[str, str]:
 def complaint(stderr: str, file: str = "<stdin>") -> str:
     """The part of a failed tool's message that says what went wrong. `file` was its input."""
     stderr = re.sub(r"(<stdin>|\bYAML)(?=:\d)", lambda _: file, stderr)
+    stderr = re.sub(r"(?m)^/.*/llc: error: (/.*/llc: )?", "llc: error: ", stderr)
     if found := verifier_complaints(stderr):
         return "".join(found.values()).strip()
     noise = re.compile(r"PLEASE submit|Stack dump|\s*#?\d+ +(0x|\S+ +0x)|0\.\tProgram|.*warning: ")

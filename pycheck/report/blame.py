@@ -37,7 +37,9 @@ def _test(test: WrittenTest | None, found: Blame) -> Section:
         if test.reproduces
         else "It does NOT show the fault with that pass alone: MIR does not hold all that it used."
     )
-    command = shlex.join(["pycheck", "run", str(test.path), "--llvm", found.pipeline.build.name])
+    command = shlex.join(
+        ["pycheck", "run", str(test.path), "--llvm", found.pipeline.source.build.name]
+    )
     return Section("Test", f"Wrote {test.path}. {outcome}", code=command)
 
 

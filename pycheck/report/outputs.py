@@ -14,9 +14,8 @@ lazy from pycheck.report.model import Report
 STANDARD_OUTPUT = "-"
 
 # `--json a.s b.s`, with the report's name forgotten, must not destroy a.s.
-_INPUT_SUFFIXES = frozenset(
-    {".mir", ".ll", ".bc", ".s", ".asm", ".amdgcn", ".o", ".co", ".hsaco", ".py", ".patch", ".diff"}
-)
+_INPUT_SUFFIXES = {".mir", ".ll", ".llir", ".bc", ".s", ".asm", ".amdgcn", ".o", ".co", ".hsaco"}
+_INPUT_SUFFIXES |= {".py", ".patch", ".diff"}
 
 Choices = Mapping[str, object]
 """Option values by `Output.name`: a file name, `-`, or True for a flag. Other keys are ignored."""

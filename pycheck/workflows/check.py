@@ -72,6 +72,8 @@ class _Piece(NamedTuple):
 
 
 def _parts(file: Path, options: Options) -> list[_Piece]:
+    if file.is_dir():
+        return []
     try:
         parts = split_program(file, options.target, options.build)
     except PycheckError as error:

@@ -18,13 +18,11 @@ from pycheck.base.results import Result, Verdict
 from pycheck.isa.pipes import is_issued, is_vmem
 from pycheck.isa.waits import decode_wait, wait_fields
 from pycheck.llvm.builds import Build, resolve_builds
+from pycheck.llvm.loading import language_of
 from pycheck.llvm.pipeline import complaint
-from pycheck.llvm.process import run_tool
-from pycheck.llvm.spelling import translate
-from pycheck.program.assembly import read_assembly
-from pycheck.program.mir import read_mir
 from pycheck.program.model import Function, Instruction, Program
 from pycheck.workflows.check import Options, code_files
+from pycheck.workflows.compilation import Compilation
 from pycheck.workflows.verify import Request
 
 _MNEMONIC = re.compile(r"(?:^|::\s*)([\w.]+?)(?:_e32|_e64)?(?=\s|$)")
@@ -105,8 +103,8 @@ def _tasks(
     paths: Iterable[Path], options: Options, variants: Variants
 ) -> list[tuple[Column, Build | None]]:
     files = [file for path in paths for file in _inputs(path)]
-    sources = (".ll", ".mir") if variants.flags else (".ll",)
-    compiled = [file for file in files if file.suffix.lower() in sources]
+    sources = ("ir", "mir") if variants.flags else ("ir",)
+    compiled = [file for file in files if language_of("", file) in sources]
     if variants.flags and not compiled:
         raise PycheckError("--flags needs a .ll or .mir input to compile")
     builds = resolve_builds(options.llvm, options.config) if compiled else []
@@ -155,14 +153,11 @@ def _compile(path: Path, flags: str, build: Build, options: Options) -> Program:
     if not target:
         raise InputError("needs --mcpu to be compiled", path)
     request = Request(target.processor, (), target.mattr, target.triple, shlex.split(flags))
-    translation = translate(build, request.argv, text)
-    language = "-x=mir" if path.suffix.lower() == ".mir" else "-x=ir"
-    argv = [str(build.tool("llc")), *translation.argv, language, "-o", "-"]
-    done = run_tool(argv, input=translation.text, timeout=options.config.timeout)
+    source = Compilation.of(text, str(path), request.argv, build, options.config)
+    done = source.llc(*source.argv)
     if done.status:
-        raise PycheckError(f"llc fails on {path}:\n{complaint(done.stderr)}")
-    read = read_mir if done.stdout.startswith("---") else read_assembly
-    return read(done.stdout, f"the output for {path}", target)
+        raise PycheckError(f"llc fails on {path}:\n{complaint(done.stderr, str(path))}")
+    return source.read_output(done.stdout)
 
 
 def _chosen(program: Program, patterns: Sequence[str], path: Path) -> list[Function]:

@@ -1,7 +1,6 @@
 """Running passes on an input and judging the result, with no CHECK lines."""
 
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,12 +15,10 @@ from pycheck.base.results import Finding, Result, Verdict
 from pycheck.checks.rule import Judgement
 from pycheck.isa.targets import DEFAULT_TRIPLE, parse_target
 from pycheck.llvm.builds import Build
-from pycheck.llvm.invocation import Invocation, parse_invocation
-from pycheck.llvm.pipeline import reprint, verifier_complaints
-from pycheck.llvm.process import Completed, run_tool
-from pycheck.llvm.spelling import Inexpressible, require, translate, why_inexpressible
-from pycheck.program.assembly import read_assembly
-from pycheck.program.mir import read_mir
+from pycheck.llvm.invocation import Invocation
+from pycheck.llvm.pipeline import verifier_complaints
+from pycheck.llvm.process import Completed
+from pycheck.llvm.spelling import Inexpressible
 from pycheck.program.mir.documents import function_lines, keep_functions
 from pycheck.program.model import Function, Program
 from pycheck.suite.verification import (
@@ -32,6 +29,7 @@ from pycheck.suite.verification import (
     result_of,
     tool_finding,
 )
+from pycheck.workflows.compilation import Compilation
 
 _VERIFY = "-verify-machineinstrs"
 
@@ -59,32 +57,29 @@ class Request:
 
 
 def verify(path: Path, request: Request, build: Build) -> list[Result]:
-    """A result for each function of a `.mir` or `.ll` file."""
+    """A result for each function of a file of MIR or IR."""
     try:
-        return verify_text(read_text(path), str(path), request, build)
+        return verify_text(read_text(path), str(path), request, build, keep_translation=True)
     except InputError as error:
         return [_unjudged(str(path), request, build, error)]
 
 
-def verify_text(text: str, file: str, request: Request, build: Build) -> list[Result]:
-    """As `verify`; the suffix of `file` says what the text is.
+def verify_text(
+    text: str, file: str, request: Request, build: Build, *, keep_translation: bool = False
+) -> list[Result]:
+    """As `verify`. The results' command reads `file`, unless a translated copy is kept for it.
 
     All functions go through one `llc` run, which is split only to find those that make it fail.
     """
     try:
-        argv, notes = request.argv, tuple[str, ...]()
-        if request.config.translate:
-            translation = translate(build, argv, text)
-            argv, text, notes = list(translation.argv), translation.text, translation.notes
-        else:
-            require(build, argv, text)
+        source = Compilation.of(text, file, request.argv, build, request.config)
         with few_collections():
-            results = list(_Job(file, text, argv, request, build).results())
+            results = list(_Job(source, request).results())
     except PycheckError as error:
         return [_unjudged(file, request, build, error)]
-    command = shlex.join([str(build.tool("llc")), *argv, file, "-o", "-"])
+    command = source.command(source.argv, source.file_for_llc if keep_translation else file)
     for result in results:
-        result.build, result.command, result.notes = build.name, command, list(notes)
+        result.build, result.command, result.notes = build.name, command, list(source.notes)
     return results
 
 
@@ -97,59 +92,44 @@ def _unjudged(file: str, request: Request, build: Build, error: PycheckError) ->
 
 @dataclass
 class _Job:
-    file: str
-    text: str
-    argv: list[str]
+    source: Compilation
     request: Request
-    build: Build
 
-    @cached_property
-    def is_mir(self) -> bool:
-        return not self.file.lower().endswith(".ll")
-
-    @cached_property
-    def invocation(self) -> Invocation:
-        return parse_invocation(self.argv)
+    @property
+    def file(self) -> str:
+        return self.source.file
 
     @cached_property
     def duty(self) -> Duty:
-        has_input = self.is_mir and bool(self.request.passes)
-        return duty_of(self.request.checkers, self.invocation, self.build, has_input=has_input)
+        has_input = self.source.is_mir and bool(self.request.passes)
+        return duty_of(
+            self.request.checkers, self.source.invocation, self.source.build, has_input=has_input
+        )
 
     def results(self) -> Iterator[Result]:
-        if not self.is_mir:
+        if not self.source.is_mir:
             yield from self._compile_ir()
             return
         if not self.request.passes and not any("start-" in flag for flag in self.request.flags):
             raise InputError("is MIR, so say which passes to run with --pass", self.file)
-        if not (lines := function_lines(self.text, self.file)):
+        if not (lines := function_lines(self.source.text, self.file)):
             raise InputError("holds no machine function", self.file)
-        for result in self._run_on(list(lines), self.text):
+        for result in self._run_on(list(lines), self.source.text):
             result.line = lines[str(result.function)]
             yield result
 
     def _llc(self, text: str, *flags: str) -> Completed:
-        language = "-x=mir" if self.is_mir else "-x=ir"
-        argv = [str(self.build.tool("llc")), *self.argv, language, *flags, "-o", "-"]
-        done = run_tool(argv, input=text, timeout=self.request.config.timeout)
-        if done.status and (reason := why_inexpressible(self.build, done.stderr)):
-            raise Inexpressible(reason)
-        return done
+        return self.source.llc(*self.source.argv, *flags, text=text)
 
     def _read(self, output: str, like: Program | None = None) -> dict[str, Function]:
-        file, target = f"the output for {self.file}", self.invocation.target
-        if output.startswith("---"):
-            program = read_mir(output, file, target, like)
-        else:
-            program = read_assembly(output, file, target)
-        return {function.name: function for function in program.functions}
+        return {each.name: each for each in self.source.read_output(output, like).functions}
 
     def _judge(self, before: Function | None, after: Function) -> Judgement:
         before = before if self.request.passes else None
         return self.duty.judge(before, after, self.request.config.waits)
 
     def _compile_ir(self) -> Iterator[Result]:
-        done = self._llc(self.text)
+        done = self._llc(self.source.text)
         if done.status and not _is_fatal(done):
             raise RefusedError(self.file, done.stderr)
         if done.status:
@@ -170,15 +150,15 @@ class _Job:
             yield self._explain_failure(names[0], text, done)
         elif _is_fatal(done) or _functions_named(done.stderr):
             for part in _split(names, done.stderr):
-                yield from self._run_on(part, keep_functions(self.text, set(part)))
+                yield from self._run_on(part, keep_functions(self.source.text, set(part)))
         else:
             raise RefusedError(self.file, done.stderr)
 
     def _judge_each(
         self, names: Sequence[str], text: str, output: str, *known: Finding
     ) -> Iterator[Result]:
-        timeout = self.request.config.timeout
-        program = read_input(text, self.file, self.invocation, self.build, timeout)
+        source = self.source
+        program = read_input(text, self.file, source.invocation, source.build, source.timeout)
         inputs = {function.name: function for function in program.functions}
         outputs = self._read(output, program)
         for name in names:
@@ -189,7 +169,7 @@ class _Job:
             yield result_of(judgement, self.file, self.duty.checkers, outputs[name], inputs[name])
 
     def _explain_failure(self, name: str, text: str, done: Completed) -> Result:
-        loaded = reprint(self.build, self.invocation, text, self.request.config.timeout)
+        loaded = self.source.reprint(text)
         result = self._failure(name, done)
         if loaded.status or not _is_fatal(done):
             refusal = RefusedError(self.file, (loaded if loaded.status else done).stderr)
@@ -202,7 +182,7 @@ class _Job:
         return Result(
             file=self.file,
             function=function,
-            mcpu=self.invocation.mcpu,
+            mcpu=self.source.invocation.mcpu,
             verdict=Verdict.FAIL,
             findings=[tool_finding(done.stderr)],
         )

@@ -32,6 +32,14 @@ def test_a_folder_is_searched_and_a_bad_file_stops_nothing(pycheck, write):
     assert outcome.status == 2
 
 
+@pytest.mark.parametrize(
+    ("end", "status"), [("name: f\n", 2), ("bb.0:\n", 2), ("$vgpr1", 2), ("$exec", 0)]
+)
+def test_mir_that_is_cut_off_is_an_error(pycheck, write, end, status):
+    text = "name: f\nbody: |\n  bb.0:\n    $vgpr0 = V_MOV_B32_e32 $vgpr12, implicit $exec\n"
+    assert pycheck("check", write("a.mir", text.split(end)[0] + end), *GFX942).status == status
+
+
 def test_an_unknown_opcode_is_inconclusive_and_named(pycheck, write):
     outcome = pycheck("check", write("a.s", "s_nop 0\nv_frob_b32 v0, v1\ns_endpgm\n"), *GFX942)
     assert outcome.status == 3

@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from pycheck.workflows.sweep import Case, registers
@@ -82,9 +84,31 @@ def test_blocks_and_registers_may_be_numbered_in_any_way(pycheck, write):
     assert pycheck("verify", file, *words).status == 0
 
 
-def test_ir_is_compiled_whole(pycheck, write):
+@pytest.mark.parametrize("command", ["verify", "blame", "reduce"])
+def test_the_command_to_paste_reads_the_translated_input(pycheck, write, command):
+    outcome = pycheck(command, write("w.mir", mir(c=overwriting(17))), *HAZARDS, "--llvm", 22)
+    pasted = outcome.report["results"][0]["command"]
+    assert "V_WMMA" in subprocess.check_output(pasted, shell=True, text=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.ll", 'define void @f() "target-cpu"="gfx90a" {\nret void\n}', "f is for gfx90a"),
+        ("a.ll", 'target triple = "x86_64--"\ndefine void @f() {\nret void\n}', "is for x86_64"),
+        ("a.s", "s_endpgm\n", "neither LLVM IR nor MIR"),
+    ],
+)
+def test_an_input_for_something_else_is_an_error(pycheck, write, name, text, message):
+    outcome = pycheck("verify", write(name, text), "--mcpu", "gfx942", "--llvm", 24)
+    assert outcome.status == 2
+    assert message in outcome.text
+
+
+@pytest.mark.parametrize("name", ["in.ll", "triton.llir"])
+def test_ir_is_compiled_whole(pycheck, write, name):
     file = write(
-        "in.ll",
+        name,
         "define amdgpu_kernel void @k(ptr addrspace(1) %p) {\n"
         "  %v = load volatile i32, ptr addrspace(1) %p\n"
         "  store i32 %v, ptr addrspace(1) %p\n  ret void\n}\n",

@@ -7,7 +7,7 @@ meaning or a lost obligation. From IR that starts at frame lowering: a whole ker
 proved across earlier passes, and trying takes minutes.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -17,8 +17,7 @@ from pycheck.checks.catalogue import judge, rules_of
 from pycheck.checks.equivalence import can_prove
 from pycheck.checks.rule import Judgement
 from pycheck.checks.waits import WaitPolicy
-from pycheck.llvm.spelling import canonical_pass, pass_name
-from pycheck.program.mir import read_mir
+from pycheck.llvm.spelling import canonical_pass
 from pycheck.program.model import Doubt, Function
 from pycheck.suite.verification import owners_of, result_of
 from pycheck.workflows.blame.pipeline import Pipeline, Stage
@@ -36,13 +35,16 @@ class Culprit:
 @dataclass
 class Inquiry:
     pipeline: Pipeline
-    file: str
     checkers: Collection[str]
     policy: WaitPolicy
     rule: str | None = None
     not_compared: set[Stage] = field(default_factory=set)
     """Passes that are meant to change the meaning, or at which `llc` cannot stop."""
     _programs: dict[str, dict[str, Function]] = field(default_factory=dict)
+
+    @property
+    def file(self) -> str:
+        return self.pipeline.source.file
 
     @cached_property
     def functions(self) -> dict[str, Function]:
@@ -56,7 +58,7 @@ class Inquiry:
         if dump is None:
             return {}
         if dump not in self._programs:
-            program = read_mir(dump, f"the MIR of {self.file}", self.pipeline.invocation.target)
+            program = self.pipeline.source.read_output(dump)
             self._programs[dump] = {function.name: function for function in program.functions}
         return self._programs[dump]
 
@@ -69,26 +71,28 @@ class Inquiry:
         errors = (one for one in judgement.findings if one.severity is Severity.ERROR)
         return [finding for finding in errors if self.rule in (None, finding.rule)]
 
-    def examine(self, name: str) -> Culprit | Result:
-        """The earliest culprit, or the verdict on a function that has none."""
-        final = self.functions[name]
-        judgement = judge(final, self._alone, self.policy)
+    def examine(self, names: Sequence[str]) -> list[Culprit | Result]:
+        """For each function its earliest culprit, or its verdict if it has none."""
+        judged = {name: judge(self.functions[name], self._alone, self.policy) for name in names}
+        traced = {name: self._earliest(name, judged[name]) for name in names}
+        if clean := [name for name in names if not traced[name]]:
+            self.pipeline.fetch_changes(clean)
+        return [traced[name] or self._compare_passes(name, judged[name].doubts) for name in names]
+
+    def _earliest(self, name: str, judgement: Judgement) -> Culprit | None:
         rules = dict.fromkeys(finding.rule for finding in self._faults(judgement))
-        if culprits := [culprit for rule in rules if (culprit := self._trace(name, rule))]:
-            return min(culprits, key=lambda culprit: culprit.stage.place)
-        doubts = judgement.doubts
+        culprits = filter(None, (self._trace(name, rule) for rule in rules))
+        return min(culprits, key=lambda culprit: culprit.stage.place, default=None)
+
+    def _compare_passes(self, name: str, doubts: list[Doubt]) -> Culprit | Result:
         for stage, before, after in self._changes(name):
             compared = self._compare(stage, before, after)
             if faults := self._faults(compared):
                 return Culprit(stage, self._result(faults, after, before))
             doubts += [Doubt(None, f"at {stage}: {doubt.message}") for doubt in compared.doubts[:1]]
-        return result_of(Judgement(doubts=doubts), self.file, [*self.checkers], final)
-
-    @cached_property
-    def _first_compared(self) -> Stage:
-        stages, name = self.pipeline.stages, pass_name(self.pipeline.build, "prologepilog")
-        late = (stage for stage in stages if stage.name == name and not self.pipeline.is_mir)
-        return next(late, stages[0])
+        return result_of(
+            Judgement(doubts=doubts), self.file, [*self.checkers], self.functions[name]
+        )
 
     def _compare(self, stage: Stage, before: Function, after: Function) -> Judgement:
         passes = [canonical_pass(stage.name)]
@@ -100,7 +104,7 @@ class Inquiry:
         return judge(after, checkers, self.policy, before, passes)
 
     def _changes(self, name: str) -> Iterator[tuple[Stage, Function, Function]]:
-        pipeline, first = self.pipeline, self._first_compared
+        pipeline, first = self.pipeline, self.pipeline.compared[0]
         before = self._read(pipeline.before(first)).get(name)
         for stage in pipeline.changing(name):
             if stage.place >= first.place:
@@ -115,7 +119,7 @@ class Inquiry:
         """None if no pass that was run answers for it."""
         pipeline = self.pipeline
         rules = (one for checker in self._alone for one in rules_of(checker) if one.name == rule)
-        owners = [owner for one in rules for owner in owners_of(one, pipeline.build)]
+        owners = [owner for one in rules for owner in owners_of(one, pipeline.source.build)]
         owner = next((s for s in reversed(pipeline.stages) if s.name in owners), None)
         later = [s for s in pipeline.changing(name) if owner is None or s.place > owner.place]
         blamed = None

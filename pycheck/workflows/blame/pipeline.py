@@ -1,19 +1,22 @@
 """One run of `llc`, seen pass by pass: which passes change a function, and its code after each."""
 
 import re
-import shlex
 from collections import Counter
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from pycheck.base.errors import PycheckError
-from pycheck.llvm.builds import Build
-from pycheck.llvm.invocation import Invocation, parse_invocation
-from pycheck.llvm.pipeline import complaint, reprint, verifier_complaints
-from pycheck.llvm.process import Completed, run_tool
+from pycheck.llvm.pipeline import verifier_complaints
+from pycheck.llvm.process import Completed
+from pycheck.llvm.spelling import pass_name
+from pycheck.suite.verification import RefusedError
+from pycheck.workflows.compilation import Compilation
 
 _TARGET_OR_BOUND = re.compile(r"--?(mtriple|mcpu|mattr|run-pass|(start|stop)-\w+)=")
-_AFTER = re.compile(r"^\*\*\* IR Dump After .*\((\S+)\) on (.*?)( omitted .*)? \*\*\*$", re.M)
+_AFTER = re.compile(
+    r"^\*\*\* IR Dump After .*\((\S+)\) on (.*?)(?:( omitted .*)| filtered out)? \*\*\*$", re.M
+)
 _BEFORE = re.compile(r"^(?:[#;] )?\*\*\* IR Dump Before .*\((\S+)\) \*\*\*", re.M)
 
 
@@ -39,34 +42,57 @@ def _numbered(names: list[str]) -> list[Stage]:
 
 @dataclass
 class Pipeline:
-    build: Build
-    argv: list[str]
-    text: str
-    is_mir: bool
-    timeout: float
+    source: Compilation
+    jobs: int = 1
     _dumps: dict[tuple[str, Stage], str | None] = field(default_factory=dict)
-
-    @cached_property
-    def invocation(self) -> Invocation:
-        return parse_invocation(self.argv)
 
     @property
     def other_flags(self) -> list[str]:
         """Those that name neither the target nor the passes to run."""
-        return [word for word in self.argv if not _TARGET_OR_BOUND.match(word)]
+        return [word for word in self.source.argv if not _TARGET_OR_BOUND.match(word)]
 
-    def command(self, file: str, stage: Stage | None = None) -> str:
+    def command(self, stage: Stage | None = None) -> str:
         """For a user to paste: prints the code after that stage, or runs to the end."""
-        argv = self._cut("after", stage) if stage else [*self.argv, "-verify-machineinstrs"]
-        return shlex.join([str(self.build.tool("llc")), *argv, file, "-o", "-"])
+        argv = self._cut("after", stage) if stage else self._verifying
+        return self.source.command(argv, self.source.file_for_llc)
 
-    def _llc(self, *argv: str) -> Completed:
-        command = [self.build.tool("llc"), *argv, "-x=mir" if self.is_mir else "-x=ir", "-o", "-"]
-        return run_tool(command, input=self.text, timeout=self.timeout)
+    @property
+    def _verifying(self) -> list[str]:
+        return [*self.source.argv, "-verify-machineinstrs"]
 
     @cached_property
     def run(self) -> Completed:
-        return self._llc(*self.argv, "-verify-machineinstrs", "-print-changed")
+        """Telling whether a pass changed the code costs more than most passes do.
+
+        So it is asked only of those that are compared, and the others count as changing it.
+        """
+        only = [f"-filter-passes={','.join(self._late_passes)}"] if self._late_passes else []
+        return self.source.llc(*self._verifying, "-print-changed", *only)
+
+    @cached_property
+    def _late_passes(self) -> list[str]:
+        """From IR, those from frame lowering on."""
+        build, invocation = self.source.build, self.source.invocation
+        names, first = build.pipeline(*invocation.pipeline_flags), pass_name(build, "prologepilog")
+        return names[names.index(first) :] if first in names and not self.source.is_mir else []
+
+    @cached_property
+    def compared(self) -> list[Stage]:
+        """The stages whose output is compared with their input."""
+        starts = (stage.place for stage in self.stages if stage.name in self._late_passes[:1])
+        return self.stages[next(starts, 0) :]
+
+    def fetch_changes(self, functions: Collection[str]) -> None:
+        """Gets the code round each compared stage that changes one of them, `jobs` at a time."""
+        changing = {stage for name in functions for stage in self.changing(name)}
+        with ThreadPoolExecutor(self.jobs) as pool:
+            tasks = [pool.submit(self.before, stage) for stage in self.compared[:1]]
+            tasks += [pool.submit(self.after, s) for s in self.compared if s in changing]
+            try:
+                for task in tasks:
+                    task.result()
+            finally:
+                pool.shutdown(cancel_futures=True)
 
     @cached_property
     def _passes(self) -> dict[str, list[tuple[str, bool]]]:
@@ -79,7 +105,7 @@ class Pipeline:
 
     def _is_stage(self, name: str) -> bool:
         """Named passes are run with the analyses that they ask for, which are not."""
-        named = self.invocation.named_passes
+        named = self.source.invocation.named_passes
         return name in named if named else name != "machineverifier"
 
     @cached_property
@@ -96,14 +122,14 @@ class Pipeline:
     @cached_property
     def failure(self) -> Completed:
         """A run that failed, with no dumps in what it said."""
-        return self._llc(*self.argv, "-verify-machineinstrs")
+        return self.source.llc(*self._verifying)
 
     def failing_stage(self) -> tuple[Stage | None, str | None]:
         """The pass that crashed or left code that does not verify, and the function."""
         said = self.failure.stderr
         names = [*verifier_complaints(said), *re.findall(r"on function '@\"?([^'\"]*)", said)]
         only = [f"-filter-print-funcs={name}" for name in names[:1]]
-        trace = self._llc(*self.argv, "-verify-machineinstrs", "-print-before-all", *only).stderr
+        trace = self.source.llc(*self._verifying, "-print-before-all", *only).stderr
         stages = _numbered([name for name in _BEFORE.findall(trace) if self._is_stage(name)])
         return (stages[-1] if stages else None), (names[0] if names else None)
 
@@ -120,39 +146,34 @@ class Pipeline:
         return self._dumps[side, stage]
 
     def _stop(self, side: str, stage: Stage) -> str | None:
-        if side == "before" and self.is_mir and stage.place == 0:
-            return reprint(self.build, self.invocation, self.text, self.timeout).stdout or None
-        done = self._llc(*self._cut(side, stage), "-debug-pass=Arguments")
+        if side == "before" and self.source.is_mir and stage.place == 0:
+            return self.source.reprint().stdout or None
+        done = self.source.llc(*self._cut(side, stage), "-debug-pass=Arguments")
         # A pass that another asked for is not counted, so `llc` may have stopped at a later one.
         runs = done.stderr.split().count(f"-{stage.name}")
         is_there = runs == stage.instance + (side == "after") and done.stdout.startswith("---")
         return done.stdout if is_there and not done.status else None
 
     def _cut(self, side: str, stage: Stage) -> list[str]:
-        if (named := self.invocation.named_passes) is None:
-            argv = [word for word in self.argv if not word.lstrip("-").startswith("stop-")]
+        if (named := self.source.invocation.named_passes) is None:
+            argv = [word for word in self.source.argv if not word.lstrip("-").startswith("stop-")]
             return [*argv, f"-stop-{side}={stage.name},{self._passed[stage.name] + stage.instance}"]
         places = [place for place, name in enumerate(named) if name == stage.name]
         run = ",".join(named[: places[stage.instance] + (side == "after")])
-        return [*self.invocation.target_flags, *self.other_flags, f"-run-pass={run}"]
+        return [*self.source.invocation.target_flags, *self.other_flags, f"-run-pass={run}"]
 
     @cached_property
     def _passed(self) -> Counter[str]:
         """The passes before the start, which `llc` counts too when it is told where to stop."""
-        flags = self.invocation.pipeline_flags
+        flags = self.source.invocation.pipeline_flags
         whole = [flag for flag in flags if not flag.startswith("-start-")]
-        return Counter(self.build.pipeline(*whole)) - Counter(self.build.pipeline(*flags))
-
-    def require_valid_input(self, file: str) -> None:
-        """Raises unless a failed run is the compiler's fault."""
-        done = self.failure
-        if (
-            self.is_mir
-            and (loaded := reprint(self.build, self.invocation, self.text, self.timeout)).status
-        ):
-            done = loaded
-        elif done.crashed or verifier_complaints(done.stderr):
-            return
-        raise PycheckError(
-            f"llc refuses {file}:\n{complaint(done.stderr).replace('<stdin>', file)}"
+        return Counter(self.source.build.pipeline(*whole)) - Counter(
+            self.source.build.pipeline(*flags)
         )
+
+    def require_valid_input(self) -> None:
+        """Raises unless a failed run is the compiler's fault."""
+        if self.source.is_mir and (loaded := self.source.reprint()).status:
+            raise RefusedError(self.source.file, loaded.stderr)
+        if not (self.failure.crashed or verifier_complaints(self.failure.stderr)):
+            raise RefusedError(self.source.file, self.failure.stderr)

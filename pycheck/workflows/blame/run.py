@@ -9,13 +9,14 @@ from pycheck.base.files import free_path, read_text, write_atomically
 from pycheck.base.results import Result, Verdict
 from pycheck.checks.catalogue import CHECKERS
 from pycheck.llvm.builds import Build
-from pycheck.llvm.spelling import Inexpressible, pass_name, require, translate
+from pycheck.llvm.spelling import Inexpressible, pass_name
 from pycheck.program.mir.documents import keep_functions
 from pycheck.suite.options import RunOptions
 from pycheck.suite.runner import run_test
 from pycheck.suite.verification import read_input, tool_finding
 from pycheck.workflows.blame.locate import Culprit, Inquiry
 from pycheck.workflows.blame.pipeline import Pipeline
+from pycheck.workflows.compilation import Compilation
 from pycheck.workflows.faults import errors_of, last_words, ready_test
 from pycheck.workflows.outcomes import broken_rules
 from pycheck.workflows.verify import Request
@@ -49,14 +50,14 @@ def blame(
     builds: Sequence[Build],
     function: str | None = None,
     rule: str | None = None,
+    jobs: int = 1,
 ) -> Blame:
     """On the newest build that shows a fault. One that cannot express the input is passed over."""
-    if path.suffix.lower() not in (".ll", ".mir"):
-        raise InputError("is neither LLVM IR (.ll) nor MIR (.mir)", path)
-    clean, lacks = [], []
+    text, clean, lacks = read_text(path), [], []
     for build in sorted(builds, key=lambda build: build.version, reverse=True):
         try:
-            found = _blame_on(build, path, request, function, rule)
+            source = Compilation.of(text, str(path), request.argv, build, request.config)
+            found = _blame_on(source, request, function, rule, jobs)
         except Inexpressible as lack:
             lacks.append(lack)
             continue
@@ -69,35 +70,24 @@ def blame(
 
 
 def _blame_on(
-    build: Build, path: Path, request: Request, function: str | None, rule: str | None
+    source: Compilation, request: Request, function: str | None, rule: str | None, jobs: int
 ) -> Blame:
-    whole = _pipeline(path, request, build)
-    for start in _starts(whole, path):
-        pipeline = replace(whole, argv=[*whole.argv, *start], _dumps={})
-        found = _inquire(pipeline, str(path), request, function, rule)
+    for start in _starts(source):
+        pipeline = Pipeline(replace(source, argv=[*source.argv, *start]), jobs)
+        found = _inquire(pipeline, request, function, rule)
         for result in found.results:
-            result.build, result.line = build.name, None
+            result.build, result.line = source.build.name, None
         if found.culprits:
             break
     return found
 
 
-def _pipeline(path: Path, request: Request, build: Build) -> Pipeline:
-    argv, text = request.argv, read_text(path)
-    if request.config.translate:
-        translation = translate(build, argv, text)
-        argv, text = list(translation.argv), translation.text
-    else:
-        require(build, argv, text)
-    return Pipeline(build, argv, text, path.suffix.lower() == ".mir", request.config.timeout)
-
-
-def _starts(pipeline: Pipeline, path: Path) -> list[list[str]]:
+def _starts(source: Compilation) -> list[list[str]]:
     """The flags that say where the input enters the pipeline, if the user's do not."""
-    invocation, build = pipeline.invocation, pipeline.build
-    if not pipeline.is_mir or invocation.named_passes or any("start-" in f for f in pipeline.argv):
+    invocation, build = source.invocation, source.build
+    if not source.is_mir or invocation.named_passes or any("start-" in f for f in source.argv):
         return [[]]
-    functions = read_input(pipeline.text, str(path), invocation, build, pipeline.timeout).functions
+    functions = read_input(source.text, source.file, invocation, build, source.timeout).functions
     if any(function.virtual_registers for function in functions):
         return [["-start-after=finalize-isel"]]
     starts: Sequence[tuple[str, str]] = _LATE_STARTS
@@ -108,20 +98,18 @@ def _starts(pipeline: Pipeline, path: Path) -> list[list[str]]:
     return [[f"-start-{side}={pass_name(build, name)}"] for side, name in starts]
 
 
-def _inquire(
-    pipeline: Pipeline, file: str, request: Request, function: str | None, rule: str | None
-) -> Blame:
+def _inquire(pipeline: Pipeline, request: Request, function: str | None, rule: str | None) -> Blame:
     if pipeline.run.status:
-        return _blame_crash(pipeline, file)
+        return _blame_crash(pipeline)
     checkers = [name for name in CHECKERS if {name, "all"} & {*request.checkers}]
-    inquiry = Inquiry(pipeline, file, checkers, request.config.waits, rule)
+    inquiry = Inquiry(pipeline, checkers, request.config.waits, rule)
     names = list(inquiry.functions)
     if function and function not in names:
-        raise InputError(f"has no function {function}{did_you_mean(function, names)}", file)
-    outcomes = [inquiry.examine(name) for name in ([function] if function else names)]
+        raise InputError(f"has no function {function}{did_you_mean(function, names)}", inquiry.file)
+    outcomes = inquiry.examine([function] if function else names)
     culprits = [outcome for outcome in outcomes if isinstance(outcome, Culprit)]
     for culprit in culprits:
-        culprit.result.command = pipeline.command(file, culprit.stage)
+        culprit.result.command = pipeline.command(culprit.stage)
     return Blame(
         pipeline,
         sorted(culprits, key=lambda culprit: culprit.stage.place),
@@ -130,8 +118,9 @@ def _inquire(
     )
 
 
-def _blame_crash(pipeline: Pipeline, file: str) -> Blame:
-    pipeline.require_valid_input(file)
+def _blame_crash(pipeline: Pipeline) -> Blame:
+    pipeline.require_valid_input()
+    file = pipeline.source.file
     stage, function = pipeline.failing_stage()
     finding = tool_finding(pipeline.failure.stderr)
     if stage is None:
@@ -139,10 +128,10 @@ def _blame_crash(pipeline: Pipeline, file: str) -> Blame:
     result = Result(
         file=file,
         function=function,
-        mcpu=pipeline.invocation.mcpu,
+        mcpu=pipeline.source.invocation.mcpu,
         verdict=Verdict.FAIL,
         findings=[finding],
-        command=pipeline.command(file),
+        command=pipeline.command(),
     )
     return Blame(pipeline, [Culprit(stage, result)])
 
@@ -162,7 +151,7 @@ def write_test(
     if not mir or not function or "\n  bb." not in mir:
         return None
     flags = [
-        *pipeline.invocation.target_flags,
+        *pipeline.source.invocation.target_flags,
         *pipeline.other_flags,
         f"-run-pass={culprit.stage.name}",
     ]
@@ -171,7 +160,7 @@ def write_test(
     text = ready_test(keep_functions(mir, {function}), flags, function, about)
     path = output or free_path(Path(f"{input.stem}-{culprit.stage.name}.mir"), text)
     write_atomically(path, text)
-    results = run_test(path, pipeline.build, RunOptions(config=request.config))
+    results = run_test(path, pipeline.source.build, RunOptions(config=request.config))
     return WrittenTest(path, any(_marks(result) & _marks(culprit.result) for result in results))
 
 

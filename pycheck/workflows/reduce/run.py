@@ -12,6 +12,7 @@ from pycheck.base.results import Finding, Result, Verdict
 from pycheck.isa.targets import Target
 from pycheck.llvm.builds import Build
 from pycheck.llvm.invocation import parse_invocation
+from pycheck.llvm.loading import language_of
 from pycheck.program.assembly import read_assembly
 from pycheck.suite.options import RunOptions
 from pycheck.suite.runner import Runner
@@ -116,7 +117,8 @@ def reduce_compilation(
                 about = f"Breaks {fault_of(found[1])} on LLVM {build.version}."
                 function, suffix = found[0].function or "", path.suffix.lower()
                 test = ready_test(small, request.argv, function, about, suffix)
-                result = _showing(*found, judges[build.name](test)) or found[0]
+                again = judges[build.name](test, keep_translation=True)
+                result = _showing(*found, again) or found[0]
                 return Reduction(test, result, str(build.version), passing)
     raise _nothing_to_reduce(path, seen)
 
@@ -139,7 +141,7 @@ def _shrink(
         result = _showing(failed, finding, judge(text))
         return bool(result and all(_passes(other(text), result.function) for other in others))
 
-    if path.suffix.lower() == ".ll":
+    if language_of("", path) == "ir":
         return reduce_ir(read_text(path), build, still_fails)
     return reduce_mir(read_text(path), failed.function or "", still_fails)
 
