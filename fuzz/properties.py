@@ -3,9 +3,13 @@
 What is read is then judged, so the checkers also meet every odd program that the readers let in.
 """
 
+import re
 import zlib
 from contextlib import suppress
 from pathlib import Path
+
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from pycheck.base.errors import PycheckError
 from pycheck.checks.catalogue import judge
@@ -18,6 +22,8 @@ from pycheck.suite.outline import outline
 
 PROCESSORS = ("gfx90a", "gfx950", "gfx1030", "gfx1100", "gfx1200", "gfx1250")
 ROOT = Path(__file__).parent.parent
+ODD_WORDS = [*'\n\t,:;()[]{}|-+*/\\$%@!#&<>=."0 é²', "::", "/*", "<<", "0x", "1e999", "9" * 20, ""]
+WORD = re.compile(r"\d+|[A-Za-z_]\w*|\s+|.")
 
 
 def _target(text):
@@ -56,7 +62,41 @@ PROPERTIES = {"assembly": assembly, "mir": mir, "directives": directives}
 
 
 def seeds(name):
-    """Sound inputs to start from."""
+    """The start of each sound input: whole functions, so that damage is what gets refused."""
     suffixes = {"assembly": (".s", ".txt"), "mir": (".mir",), "directives": (".mir", ".ll", ".s")}
     files = [*(ROOT / "fuzz" / "seeds").iterdir(), *(ROOT / "suites").rglob("*")]
-    return sorted(path for path in files if path.suffix in suffixes[name])
+    texts = [path.read_text() for path in sorted(files) if path.suffix in suffixes[name]]
+    return ["\n...\n".join(text.split("\n...\n")[:2])[:6000] for text in texts]
+
+
+def damaged(texts):
+    """One of the texts with words and lines replaced, mostly by others of the same language."""
+    lines = sorted({line for text in texts for line in text.splitlines()})
+    words = sorted({word for line in lines for word in WORD.findall(line)})
+
+    @st.composite
+    def draw_text(draw):
+        random = draw(st.randoms(use_true_random=True))
+        parts = random.choice(texts).splitlines()
+        for _ in range(random.randint(1, 4)):
+            place = random.randrange(len(parts))
+            if random.random() < 0.3:
+                parts[place : place + random.randint(0, 1)] = [random.choice([*lines, ""])]
+                continue
+            line = WORD.findall(parts[place])
+            start = random.randint(0, len(line))
+            word = random.choice(random.choice([ODD_WORDS, words, [str(random.randint(-2, 300))]]))
+            line[start : start + random.choice([0, 1, 1, 1, 3, 99])] = [word]
+            parts[place] = "".join(line)
+        return "\n".join(parts)
+
+    return draw_text()
+
+
+def fuzz(name, **options):
+    @settings(deadline=None, database=None, suppress_health_check=list(HealthCheck), **options)
+    @given(damaged(seeds(name)))
+    def survives(text):
+        PROPERTIES[name](text)
+
+    survives()

@@ -1,33 +1,15 @@
-"""Fuzzes one reader with atheris (`pip install atheris`). Further arguments are libFuzzer's.
+"""Fuzzes one reader with hypothesis, and prints an input for each kind of crash.
 
-    python fuzz/run.py assembly /tmp/corpus -max_total_time=60
-
-The first argument is `assembly`, `mir` or `directives`. The folder keeps the inputs found.
+python -m fuzz.run assembly --examples 50000
 """
 
-import sys
-from pathlib import Path
+import argparse
 
-import atheris
-
-with atheris.instrument_imports(include=["pycheck.program", "pycheck.suite"]):
-    from properties import PROPERTIES, seeds
-
-MAX_LENGTH = 3000
-
-
-def main():
-    name, corpus, *flags = sys.argv[1:]
-    Path(corpus).mkdir(parents=True, exist_ok=True)
-    for number, seed in enumerate(seeds(name)):
-        (Path(corpus) / f"seed-{number}").write_bytes(seed.read_bytes())
-
-    def try_one(data):
-        PROPERTIES[name](data.decode(errors="surrogateescape"))
-
-    atheris.Setup([sys.argv[0], corpus, f"-max_len={MAX_LENGTH}", "-timeout=10", *flags], try_one)
-    atheris.Fuzz()
-
+from fuzz.properties import PROPERTIES, fuzz
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("reader", choices=PROPERTIES)
+    parser.add_argument("--examples", type=int, default=10_000)
+    chosen = parser.parse_args()
+    fuzz(chosen.reader, max_examples=chosen.examples)
