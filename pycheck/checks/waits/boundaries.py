@@ -48,7 +48,7 @@ def enter(function: Function, setup: Setup, pending: Pending) -> None:
     """Adds what may be in flight when a function that can be called begins."""
     if function.is_entry or "naked" in function.attributes:
         return
-    if function.is_entry is False and setup.promised_ages:
+    if function.is_entry is False:
         _assume_stores(pending, setup.target)
     if any(map(_leaves_to_other_code, reversed(function.blocks))):
         pending.absorb(_callers_results(setup))
@@ -75,7 +75,7 @@ def _callers_results(setup: Setup) -> Pending:
 def _assume_stores(pending: Pending, target: Target) -> None:
     if target.generation >= 10:
         counter = counters.completion_queues(Access.STORE, target)[0].counter
-        pending.issue(outside_queue(counter), {})
+        pending.issue(outside_queue(counter), {_REACHES_SCRATCH: (1,)})
 
 
 def severity_of_convention(function: Function) -> Severity:
@@ -92,6 +92,8 @@ def steps(opcode: Opcode, setup: Setup) -> Iterator[Step]:
         yield _call
     elif "isReturn" in traits:
         yield _check_return
+        if opcode.name == "SI_RETURN_TO_EPILOG":
+            yield _check_scalar_cache
     elif opcode.base in ("S_SENDMSG", "S_SENDMSGHALT"):
         yield _check_deallocation if setup.target.generation >= 11 else _check_geometry_done
     elif opcode.base.startswith("S_DCACHE_WB"):
@@ -144,7 +146,8 @@ def _note_scratch_store(walk: Walk, instruction: Instruction) -> None:
 def _check_deallocation(walk: Walk, instruction: Instruction) -> None:
     if instruction.immediate("simm16") == _DEALLOC_VGPRS:
         for queue, ages in walk.pending.holding(_REACHES_SCRATCH):
-            walk.violations.append(Violation(rules.END, instruction, queue, youngest(ages)))
+            if queue.counter in ("vscnt", "storecnt"):  # a FLAT store's other counter is for LDS
+                walk.violations.append(Violation(rules.END, instruction, queue, youngest(ages)))
 
 
 def _check_geometry_done(walk: Walk, instruction: Instruction) -> None:

@@ -110,7 +110,8 @@ def _search_block(
                 return None, -1
         elif joins := operation_of(instruction, setup).count_in(queue) or queue is SCALAR_CACHE:
             is_producer = violation.is_producer
-            if age < joins and (not is_producer or is_producer(instruction)):
+            is_candidate = age < joins and instruction not in analysis.walk.additions
+            if is_candidate and (not is_producer or is_producer(instruction)):
                 return instruction, 0
             age = max(age - joins, 0)
     return None, age

@@ -9,7 +9,6 @@ from pycheck.checks.waits.issuing import operation_of
 from pycheck.checks.waits.waiting import counts_of, is_wait
 from pycheck.checks.waits.walk import Setup, Step, Violation, Walk
 from pycheck.isa import counters, pipes
-from pycheck.isa.counters import Access
 from pycheck.isa.opcodes import Opcode
 from pycheck.program.model import Block, Instruction
 
@@ -21,10 +20,10 @@ def steps(opcode: Opcode, setup: Setup) -> Iterator[Step]:
 
 def _check_earlier_gds(walk: Walk, instruction: Instruction) -> None:
     (queue,) = operation_of(instruction, walk.setup).completion
-    (lds,) = counters.completion_queues(Access.LDS, walk.setup.target)
     if queue in walk.pending.queues:
-        # LLVM counts LDS operations as if they stayed behind GDS ones here, though nowhere else.
-        severity = Severity.WARNING if lds in walk.pending.queues else None
+        # LLVM counts the rest of lgkmcnt as if it stayed behind GDS here, though nowhere else.
+        is_mixed = sum(other.counter == queue.counter for other in walk.pending.queues) > 1
+        severity = Severity.WARNING if is_mixed else None
         walk.violations.append(Violation(rules.ORDERED_GDS, instruction, queue, severity=severity))
 
 
@@ -41,8 +40,8 @@ def _check_next(
     (queue,) = operation_of(operation, setup).completion
     is_done = False
     for block, later in following:
-        if is_wait(later.opcode, setup.target):
-            is_done |= counts_of(later, setup.target).get(queue.counter) == 0
+        if not is_done and is_wait(later.opcode, setup.target):
+            is_done = counts_of(later, setup.target).get(queue.counter) == 0
             continue
         if not is_done:
             yield block, Violation(rules.ORDERED_GDS, later, queue)

@@ -124,7 +124,9 @@ def _holds(
         yield queue, ((_EXPORT_SOURCE, sources(VECTOR_UNITS | EXEC.units)),)
     if access is Access.GDS:
         yield counters.GDS_SOURCES, ((_GDS_SOURCE, sources(VECTOR_UNITS | EXEC.units)),)
-    if translation := counters.translation_queue(opcode, setup.target):
+    if access is not Access.LDS and (
+        translation := counters.translation_queue(opcode, setup.target)
+    ):
         tag = 0 if is_read_modify_write(opcode) else REPLAYABLE
         yield translation, ((REPLAY_SOURCE, sources(-1, tag)),)
     if not setup.has_expert_mode:
@@ -138,6 +140,11 @@ def _holds(
 
 def _vector_results(instruction: Instruction) -> int:
     return instruction.defs & VECTOR_UNITS
+
+
+def is_translated(instruction: Instruction, setup: Setup) -> bool:
+    """Whether a vector memory instruction joins xcnt, as a FLAT one that stays in LDS does not."""
+    return operation_of(instruction, setup).count_in(counters.VECTOR_TRANSLATION) > 0
 
 
 def is_read_modify_write(opcode: Opcode) -> bool:

@@ -154,7 +154,10 @@ def _lds_rule(
         is_same = found is Overlap.SAME_BYTES and own and own.pointer.startswith("@")
         return rules.LDS_ASYNC if is_certain or is_same else rules.LDS_UNKNOWN
     if found is Overlap.LIKELY_NONE:
-        return rules.LDS_UNKNOWN
+        # LLVM asks its alias analysis only about DMA loads that have a scope.
+        is_unasked = own and place and own.pointer != place.pointer and not place.alias_scopes
+        is_owed = walk.setup.must_prove_no_alias and is_unasked
+        return rules.LDS_UNPROVEN if is_owed else rules.LDS_UNKNOWN
     if is_certain or found is not Overlap.UNKNOWN:
         return rules.LDS_DMA
     return rules.LDS_UNPROVEN if walk.setup.must_prove_no_alias and own else rules.LDS_UNKNOWN

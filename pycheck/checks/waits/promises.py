@@ -9,7 +9,7 @@ from functools import cache, partial
 
 from pycheck.checks.waits import rules
 from pycheck.checks.waits.boundaries import DONE_AFTER_CALL, is_end, is_outside
-from pycheck.checks.waits.issuing import is_read_modify_write
+from pycheck.checks.waits.issuing import is_read_modify_write, is_translated
 from pycheck.checks.waits.memory import DMA_FILLS, is_async, is_coherent, note
 from pycheck.checks.waits.pending import WIDEST_COUNTER, Ages, Fact, youngest
 from pycheck.checks.waits.replay import has_replayable
@@ -161,7 +161,7 @@ def _rule_broken(walk: Walk, instruction: Instruction, queue: Queue, fact: Fact)
     if "isCall" in opcode.traits and queue.counter in DONE_AFTER_CALL:
         return None
     if queue.counter == "xcnt":
-        can_be_replayed = counters.translation_queue(opcode, target) is VECTOR_TRANSLATION
+        can_be_replayed = is_translated(instruction, walk.setup)
         shares_drain = fact is _MILDLY_DUE and is_read_modify_write(opcode)
         return rules.DROPPED if can_be_replayed and not shares_drain else None
     if fact is _DUE_BY_MARK:

@@ -10,13 +10,12 @@ from pycheck.checks.waits.issuing import (
     ASSUMED_SOURCE,
     REPLAY_SOURCE,
     UNREAD_SOURCE,
-    Operation,
     operation_of,
 )
 from pycheck.checks.waits.pending import Ages, Fact, union, youngest
 from pycheck.checks.waits.walk import EXPERT, Setup, Step, Violation, Walk
 from pycheck.isa import pipes
-from pycheck.isa.counters import Queue
+from pycheck.isa.counters import Queue, source_read_queue, translation_queue
 from pycheck.isa.opcodes import Opcode
 from pycheck.isa.registers import SCALAR_UNITS, VGPR_UNITS
 from pycheck.program.model import Doubt, Instruction
@@ -90,7 +89,6 @@ def _undefined(instruction: Instruction) -> int:
 
 def _check(walk: Walk, instruction: Instruction, reads: int, writes: int) -> None:
     pending = walk.pending
-    operation = operation_of(instruction, walk.setup)
     is_alu = pipes.is_valu(instruction.opcode)
     for queue, fact, ages in pending.facts():
         if not fact.on_write or _is_interlocked(queue, is_alu, pending.modes):
@@ -100,7 +98,7 @@ def _check(walk: Walk, instruction: Instruction, reads: int, writes: int) -> Non
         widen = halves.whole_dwords if is_alu and fact.on_read else int
         if fact.on_read and (units := guarded & widen(reads)):
             rule = fact.on_read
-        elif (units := guarded & widen(writes)) and not _follows(operation, queue, fact):
+        elif (units := guarded & widen(writes)) and not _follows(walk, instruction, queue, fact):
             rule = fact.on_write
         else:
             if units and fact is REPLAY_SOURCE:
@@ -128,11 +126,15 @@ def _is_interlocked(queue: Queue, is_alu: bool, modes: int) -> bool:
     return not modes & EXPERT or (is_alu and queue.counter == "va_vdst")
 
 
-def _follows(operation: Operation, queue: Queue, fact: Fact) -> bool:
+def _follows(walk: Walk, instruction: Instruction, queue: Queue, fact: Fact) -> bool:
     """Whether the operation writes its result only after the older one is past the register."""
-    if fact in (REPLAY_SOURCE, ASSUMED_SOURCE, UNREAD_SOURCE):
-        return queue.is_ordered and operation.count_in(queue) > 0
-    return bool(fact.path) and fact.path == operation.path
+    if fact in (REPLAY_SOURCE, ASSUMED_SOURCE):
+        return queue.is_ordered and queue is translation_queue(
+            instruction.opcode, walk.setup.target
+        )
+    if fact is UNREAD_SOURCE:
+        return queue is source_read_queue(instruction.opcode)
+    return bool(fact.path) and fact.path == operation_of(instruction, walk.setup).path
 
 
 def _assume_translated(walk: Walk, queue: Queue, ages: Ages, units: int) -> None:

@@ -1,10 +1,14 @@
 """gfx1250's xcnt: what drains it, and what must not be replayed."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from pycheck.checks.waits import rules
-from pycheck.checks.waits.issuing import REPLAYABLE, is_read_modify_write
+from pycheck.checks.waits.issuing import (
+    REPLAYABLE,
+    UNFINISHED_REPLAY,
+    is_read_modify_write,
+    is_translated,
+)
 from pycheck.checks.waits.pending import Pending, union
 from pycheck.checks.waits.waiting import apply_wait
 from pycheck.checks.waits.walk import MULTI_GROUP, Setup, Step, Violation, Walk
@@ -34,10 +38,9 @@ def drain_steps(opcode: Opcode, setup: Setup) -> Iterator[Step]:
 
 def steps(opcode: Opcode, setup: Setup) -> Iterator[Step]:
     if "SMRD" in opcode.traits and setup.target.has("wait-xcnt"):
-        yield partial(_switch_from, VECTOR_TRANSLATION)
+        yield _start_scalar
     elif counters.translation_queue(opcode, setup.target):
-        yield partial(_switch_from, SCALAR_TRANSLATION)
-        yield _check_read_modify_write if is_read_modify_write(opcode) else _check_volatile
+        yield _start_vector
 
 
 def _drain(walk: Walk, instruction: Instruction) -> None:
@@ -51,14 +54,27 @@ def _end_single_group(walk: Walk, instruction: Instruction) -> None:
         _drain(walk, instruction)
 
 
-def _switch_from(other: Queue, walk: Walk, instruction: Instruction) -> None:
+def _start_scalar(walk: Walk, instruction: Instruction) -> None:
     """Scalar and vector translations are never in flight together."""
-    walk.pending.queues.pop(other, None)
+    if VECTOR_TRANSLATION in walk.pending.queues:
+        _end_group(walk.pending, VECTOR_TRANSLATION)
 
 
-def _check_read_modify_write(walk: Walk, instruction: Instruction) -> None:
-    if has_replayable(walk.pending):
-        _report(walk, instruction)
+def _start_vector(walk: Walk, instruction: Instruction) -> None:
+    pending = walk.pending
+    if "LGKM_CNT" in instruction.opcode.traits and not is_translated(instruction, walk.setup):
+        return
+    if SCALAR_TRANSLATION in pending.queues:
+        _end_group(pending, SCALAR_TRANSLATION)
+    if VECTOR_TRANSLATION in pending.queues and _repeats_harmfully(walk, instruction):
+        walk.violations.append(Violation(rules.REPLAY_ONCE, instruction, VECTOR_TRANSLATION))
+
+
+def _end_group(pending: Pending, group: Queue) -> None:
+    del pending.queues[group]
+    for queue, _ in pending.holding(UNFINISHED_REPLAY):
+        if (queue.counter == "kmcnt") == (group is SCALAR_TRANSLATION):
+            pending.replace(queue, UNFINISHED_REPLAY, ())
 
 
 def has_replayable(pending: Pending) -> bool:
@@ -67,16 +83,11 @@ def has_replayable(pending: Pending) -> bool:
     return any(fact.ends_with and union(ages) & REPLAYABLE for fact, ages in facts.items())
 
 
-def _check_volatile(walk: Walk, instruction: Instruction) -> None:
-    if VECTOR_TRANSLATION not in walk.pending.queues:
-        return
+def _repeats_harmfully(walk: Walk, instruction: Instruction) -> bool:
+    if is_read_modify_write(instruction.opcode):
+        return has_replayable(walk.pending)
     is_marked = any(
         "volatile" in operand.flags if not operand.orderings else operand.stores
         for operand in instruction.memory
     )
-    if is_marked or scope_of(instruction) >= _LEAST_VOLATILE_SCOPE[walk.setup.policy.volatile]:
-        _report(walk, instruction)
-
-
-def _report(walk: Walk, instruction: Instruction) -> None:
-    walk.violations.append(Violation(rules.REPLAY_ONCE, instruction, VECTOR_TRANSLATION))
+    return is_marked or scope_of(instruction) >= _LEAST_VOLATILE_SCOPE[walk.setup.policy.volatile]

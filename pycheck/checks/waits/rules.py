@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pycheck.base.results import Severity
 from pycheck.checks.rule import Owner, Rule
-from pycheck.isa.targets import SUPPORTED, parse_target
+from pycheck.isa.targets import GFX1250, SUPPORTED, parse_target
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -25,7 +25,6 @@ def _generations(first: int, last: int) -> tuple[str, ...]:
     return tuple(name for name in SUPPORTED if first <= parse_target(name).generation <= last)
 
 
-_GFX1250 = ("gfx1250", "gfx12-5-generic")
 _LEGALIZER = (Owner("si-memory-legalizer"),)
 _DRAIN = "Put `s_wait_xcnt 0` before the second instruction."
 
@@ -52,7 +51,7 @@ REPLAY_SOURCE = WaitRule(
     summary="Until its address is translated, a memory operation may be issued again, so all its "
     "sources must stay as they are: address, data, scalar base and EXEC.",
     problem="{consumer} writes {registers}, which a replay of {producer} would read again",
-    targets=_GFX1250,
+    targets=GFX1250,
 )
 REPLAY_ASSUMED = WaitRule(
     name="wait-xcnt-assumed",
@@ -62,14 +61,14 @@ REPLAY_ASSUMED = WaitRule(
     problem="{consumer} writes {registers}, and only a later memory operation that overwrites "
     "one of its sources stands for the translation of {producer}",
     severity=Severity.WARNING,
-    targets=_GFX1250,
+    targets=GFX1250,
 )
 REPLAY_ONCE = WaitRule(
     name="wait-xcnt-atomic",
     summary="A replay repeats later operations too, so atomic stores, read-modify-writes and "
     "volatile accesses must start with xcnt at zero. Read-modify-writes in a row share one drain.",
     problem="{consumer} must happen once, but a replay of {producer} would repeat it",
-    targets=_GFX1250,
+    targets=GFX1250,
     remedy=_DRAIN,
     source="LLVM's AMDGPUUsage on the gfx125x memory model, and its SIMemoryLegalizer.",
     owners=_LEGALIZER,
@@ -99,7 +98,7 @@ LDS_ASYNC = WaitRule(
     summary="Async and tensor operations use LDS until their counter shows them done. No pass "
     "waits for them unasked: that is up to the program.",
     problem="{consumer} uses LDS that {producer} may still be using",
-    targets=(*_generations(9, 10), *_GFX1250),
+    targets=(*_generations(9, 10), *GFX1250),
     owners=(),
 )
 LDS_UNKNOWN = WaitRule(
@@ -129,7 +128,7 @@ TENSOR_DEPTH = WaitRule(
     name="wait-tensor-depth",
     summary="More than 11 tensor operations of one wave in flight can hang the hardware.",
     problem="{consumer} may be the twelfth tensor operation in flight, counting from {producer}",
-    targets=_GFX1250,
+    targets=GFX1250,
     source="LLVM 24's `needs-tdm-drain` workaround.",
     owners=(Owner("post-RA-hazard-rec"),),
 )
@@ -180,8 +179,9 @@ RETURN_STORE = WaitRule(
 )
 END = WaitRule(
     name="wait-end",
-    summary="A wave may not give up its VGPRs with a scratch store in flight, report its geometry "
-    "done with a load in flight, or end with a scalar store still in the cache.",
+    summary="A wave may not give up its VGPRs with a scratch store in flight, which a caller or "
+    "callee may have left, report its geometry done with a load in flight, or end with a scalar "
+    "store still in the cache.",
     problem="{consumer} gives up what {producer} may still need",
 )
 ASYNC_MARK = WaitRule(
