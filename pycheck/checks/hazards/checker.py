@@ -8,10 +8,12 @@ from operator import attrgetter
 from pycheck.base.results import Finding
 from pycheck.checks.hazards.engine import Engine, Violation
 from pycheck.checks.hazards.findings import distinct, erratum_finding, hazard_finding
+from pycheck.checks.hazards.inline import with_inline_code
 from pycheck.checks.hazards.model import Erratum
 from pycheck.checks.hazards.rules import ERRATA, HAZARDS
 from pycheck.checks.rule import Judgement
 from pycheck.isa.opcodes import Opcode
+from pycheck.isa.pipes import is_inline_assembly
 from pycheck.isa.registers import FIRST_VIRTUAL
 from pycheck.isa.targets import Target
 from pycheck.program.model import Doubt, Function, Instruction
@@ -19,9 +21,13 @@ from pycheck.program.model import Doubt, Function, Instruction
 
 def check_hazards(function: Function) -> Judgement:
     """Every hazard and erratum in the function. A target that no rule names gives nothing."""
-    rulebook = _rulebook(function.target)
     instructions = [each for block in function.blocks for each in block.instructions]
     opcodes = set(map(attrgetter("opcode"), instructions))
+    if any(map(is_inline_assembly, opcodes)):
+        expanded, doubts = with_inline_code(function)
+        judgement = check_hazards(expanded)
+        return Judgement(judgement.findings, judgement.doubts + doubts)
+    rulebook = _rulebook(function.target)
     findings = list(rulebook.hazards(function, opcodes))
     errata = {rule.name: rule for opcode in opcodes for rule in rulebook.errata(opcode)}
     for erratum in errata.values():

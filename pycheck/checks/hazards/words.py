@@ -7,7 +7,7 @@ from operator import attrgetter
 
 from pycheck.checks.hazards.model import ANY, Filler, Gap, Step, Units, Weight
 from pycheck.isa.opcodes import Opcode
-from pycheck.isa.pipes import is_inline_assembly, is_issued, is_valu, is_vmem
+from pycheck.isa.pipes import is_issued, is_valu, is_vmem
 from pycheck.isa.registers import EXEC, MODE, SCALAR_UNITS, VECTOR_UNITS
 from pycheck.isa.targets import Target, parse_target
 from pycheck.isa.waits import decode_wait
@@ -81,24 +81,6 @@ sources = reads(~(EXEC.units | MODE.units))
 vector_defs = writes(VECTOR_UNITS)
 vector_uses = reads(VECTOR_UNITS)
 
-_BLANK_ASSEMBLY = re.compile(r'&"(\s|\\0[9A]|(;|//)((?!\\0A)[^"])*+)*+"')
-
-
-def is_code(instruction: Instruction) -> bool:
-    """False for inline assembly that holds only comments."""
-    if not is_inline_assembly(instruction.opcode):
-        return True
-    return not _BLANK_ASSEMBLY.fullmatch(instruction.operands[0].text)
-
-
-def inline_operands(instruction: Instruction, *, written: bool) -> int:
-    """The vector registers that inline assembly in MIR says it writes, or reads."""
-    units = 0
-    for operand in instruction.operands:
-        if ("def" in operand.flags) == written:
-            units |= operand.units
-    return units & VECTOR_UNITS if is_code(instruction) else 0
-
 
 def hardware_register(instruction: Instruction) -> int:
     """The number of the register that `s_getreg` or `s_setreg` names."""
@@ -156,7 +138,7 @@ VALU_DRAINS = (wait_for("va_vdst"), Step("a VMEM, LDS or export instruction", is
 
 
 def issued_but(words: str, *kinds: Opcodes) -> Step:
-    return Step(words, but(is_issued, *kinds), only_if(is_code))
+    return Step(words, but(is_issued, *kinds))
 
 
 is_hint = named("S_DELAY_ALU|S_SET_VGPR_MSB")

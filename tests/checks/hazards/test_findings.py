@@ -1,5 +1,7 @@
 """What a finding says, and what the checker assumes of code that it cannot see."""
 
+import pytest
+
 from pycheck.base.results import Verdict
 from pycheck.checks.hazards import check_hazards
 from pycheck.isa.targets import parse_target
@@ -81,14 +83,32 @@ def test_bundles_and_meta_instructions_take_no_time():
     assert [finding.rule for finding in found.findings] == ["trans-forwarding"]
 
 
-def test_inline_assembly_may_write_part_of_a_register_unless_it_is_a_comment():
-    def rules(text):
-        code = f'INLINEASM &"{text}", 0, 10, implicit-def $vgpr1'
-        found = judge_mir("gfx942", code, "$vgpr2 = V_MOV_B32_e32 $vgpr1, implicit $exec")
-        return [finding.rule for finding in found.findings]
+def after_inline(text, flag="10"):
+    code = f'INLINEASM &"{text}", 0, {flag}, def $vgpr1, 13, 3'
+    return judge_mir("gfx942", code, "$vgpr2 = V_MOV_B32_e32 $vgpr1, implicit $exec")
 
-    assert rules(r"; set\0A\09v_mov_b32 $0, 0") == ["forwarding-partial-register"]
-    assert rules("; def $0") == []
+
+@pytest.mark.parametrize("flag", ["10", "1245194 /* regdef:VGPR_32 */", "regdef:VGPR_32"])
+def test_inline_assembly_is_judged_as_its_instructions(flag):
+    [finding] = after_inline(r"; $7\0A\09v_exp_f32 ${0}, 1.0", flag).findings
+    assert finding.rule == "trans-forwarding"
+    assert [mark.line for mark in finding.marks] == [5, 6]
+
+
+@pytest.mark.parametrize(
+    "text", ["", "; def $0", "v_mov_b32 $0, 0", r"v_exp_f32 $0, 1.0\0As_nop $1"]
+)
+def test_harmless_inline_assembly_passes(text):
+    assert after_inline(text).verdict is Verdict.PASS
+
+
+@pytest.mark.parametrize(
+    "text", ["v_exp_f32 $2, 1.0", "frobnicate $0", ".long 0", r"1: s_nop 0\0As_cbranch_scc1 1b"]
+)
+def test_inline_assembly_that_cannot_be_read_is_inconclusive(text):
+    judgement = after_inline(text)
+    assert judgement.verdict is Verdict.INCONCLUSIVE
+    assert [doubt.line for doubt in judgement.doubts] == [5]
 
 
 def test_virtual_registers_are_inconclusive():

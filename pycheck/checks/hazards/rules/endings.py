@@ -7,7 +7,6 @@ from pycheck.checks.hazards.words import (
     but,
     counted,
     flagged,
-    is_code,
     is_hint,
     is_nop,
     issued_but,
@@ -65,7 +64,7 @@ RULES = (
                 Step(
                     "the next is neither an export nor s_setprio 0",
                     but(is_issued, _is_export, is_hint),
-                    only_if(lambda it: is_code(it) and not _yields(it)),
+                    only_if(lambda it: not _yields(it)),
                 ),
                 when=_may_export,
             ),

@@ -12,7 +12,6 @@ from pycheck.checks.hazards.words import (
     defs,
     either,
     flagged,
-    inline_operands,
     is_hint,
     is_salu,
     is_trans,
@@ -28,7 +27,7 @@ from pycheck.checks.hazards.words import (
     vector_uses,
 )
 from pycheck.isa.opcodes import Opcode
-from pycheck.isa.pipes import is_inline_assembly, is_multi_pass, is_valu
+from pycheck.isa.pipes import is_multi_pass, is_valu
 from pycheck.isa.registers import EXEC
 from pycheck.isa.targets import GFX9, GFX11, GFX90A_ON, GFX940_FAMILY, GFX1100, GFX1250, Target
 from pycheck.program.model import Instruction
@@ -65,24 +64,6 @@ def _shifted_result(instruction: Instruction) -> int:
             or ("HasFP8DstByteSel" in traits and instruction.immediate("src2_modifiers") & _OP_SEL)
         )
     return instruction.units("vdst") if is_shifted else 0
-
-
-_PARTIAL_WRITERS = (
-    Step("a VALU writes a part of a VGPR", _can_shift_result, _shifted_result),
-    Step(
-        "inline assembly may write a part of a VGPR",
-        is_inline_assembly,
-        lambda code: inline_operands(code, written=True),
-    ),
-)
-_PARTIAL_READERS = (
-    Step("a VALU reads or writes it", is_valu, touches),
-    Step(
-        "inline assembly reads or writes it",
-        is_inline_assembly,
-        lambda code: inline_operands(code, written=True) | inline_operands(code, written=False),
-    ),
-)
 
 
 def _after_dot(base: str, user: Instruction, units: int, _target: Target) -> int:
@@ -192,10 +173,12 @@ RULES = (
         summary="A result that SDWA, op_sel or a mix instruction merges into a part of a VGPR is "
         "not forwarded. Writing the register counts too, since a partial write reads it.",
         targets=GFX940_FAMILY,
-        patterns=tuple(
-            Pattern(writer, Gap(1, WAIT_STATES), reader)
-            for writer in _PARTIAL_WRITERS
-            for reader in _PARTIAL_READERS
+        patterns=(
+            Pattern(
+                Step("a VALU writes a part of a VGPR", _can_shift_result, _shifted_result),
+                Gap(1, WAIT_STATES),
+                Step("a VALU reads or writes it", is_valu, touches),
+            ),
         ),
         remedy=PAD,
         source=f"{recognizer('getDstSelForwardingOperand')}; llvm/llvm-project#100276",
@@ -228,16 +211,12 @@ RULES = (
         name="store-data-overwritten",
         summary="A buffer or flat store of more than 64 bits reads its data after it has issued.",
         targets=GFX9,
-        patterns=tuple(
+        patterns=(
             Pattern(
                 Step("a wide store reads its data", _is_buffer_or_flat_store, _wide_store_data),
                 Gap(_STORE_DATA_TIME, WAIT_STATES),
-                writer,
-            )
-            for writer in (
                 Step("a VALU overwrites it", is_valu, vector_defs),
-                _PARTIAL_WRITERS[1].called("inline assembly overwrites it"),
-            )
+            ),
         ),
         remedy=PAD,
         source=f"{recognizer('createsVALUHazard')}; llvm/llvm-project#197267",

@@ -9,7 +9,6 @@ from pycheck.checks.hazards.words import (
     drains,
     either,
     flagged,
-    is_code,
     is_depctr,
     is_hint,
     is_trans,
@@ -37,8 +36,7 @@ def _waits_for_vmem(load: Instruction) -> bool:
 
 
 def _is_not_vsrc_wait(instruction: Instruction) -> bool:
-    is_wait = is_depctr(instruction.opcode) and drains(instruction, "vm_vsrc")
-    return is_code(instruction) and not is_wait
+    return not (is_depctr(instruction.opcode) and drains(instruction, "vm_vsrc"))
 
 
 _VALU_TOUCHES = Step("a VALU reads or writes a VGPR", is_valu, touches)

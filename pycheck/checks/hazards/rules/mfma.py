@@ -11,7 +11,6 @@ from pycheck.checks.hazards.words import (
     defs,
     either,
     flagged,
-    inline_operands,
     is_vector_memory,
     named,
     operands,
@@ -22,7 +21,7 @@ from pycheck.checks.hazards.words import (
     writes,
 )
 from pycheck.isa.matrix import is_dgemm, is_mfma
-from pycheck.isa.pipes import is_inline_assembly, is_valu
+from pycheck.isa.pipes import is_valu
 from pycheck.isa.registers import AGPR_UNITS, VGPR_UNITS
 from pycheck.isa.targets import GFX9, GFX90A, GFX90A_ON, GFX908, GFX940_FAMILY
 
@@ -171,21 +170,14 @@ RULES = (
         "v_accvgpr_write.",
         targets=GFX908,
         patterns=(
-            *(
-                Pattern(
-                    producer,
-                    Gap(2, WAIT_STATES),
-                    Step("an MFMA or v_accvgpr_write reads it", consumers, vector_uses),
-                )
-                for consumers in [either(is_mfma, _is_accvgpr_write)]
-                for producer in (
-                    Step("a VALU writes a VGPR", _is_plain_valu, writes(VGPR_UNITS)),
-                    Step(
-                        "inline assembly writes a VGPR",
-                        is_inline_assembly,
-                        lambda code: inline_operands(code, written=True) & VGPR_UNITS,
-                    ),
-                )
+            Pattern(
+                Step("a VALU writes a VGPR", _is_plain_valu, writes(VGPR_UNITS)),
+                Gap(2, WAIT_STATES),
+                Step(
+                    "an MFMA or v_accvgpr_write reads it",
+                    either(is_mfma, _is_accvgpr_write),
+                    vector_uses,
+                ),
             ),
             Pattern(
                 VALU_WRITES_EXEC,
