@@ -56,8 +56,13 @@ class Duty:
         if before and any(item.rule in self.only_if_new for item in findings):
             earlier = judge(before, set(self.checkers) - {"equivalence"}, policy).findings
             grown = Counter(map(_kind, findings)) - Counter(map(_kind, earlier))
+            # A pass may split an instruction that could never be encoded into two of its kind.
+            inherited = {item.message for item in earlier if item.rule == "encoding-opcode"}
             findings = [
-                item for item in findings if item.rule not in self.only_if_new or grown[_kind(item)]
+                item
+                for item in findings
+                if item.rule not in self.only_if_new
+                or (grown[_kind(item)] and item.message not in inherited)
             ]
         return Judgement(findings, judgement.doubts)
 
