@@ -20,7 +20,7 @@ from measuring import Tally
 from pycheck.base.config import load_config
 from pycheck.base.files import read_text
 from pycheck.base.results import Verdict
-from pycheck.checks import equivalence
+from pycheck.checks import catalogue, equivalence
 from pycheck.isa.targets import SUPPORTED
 from pycheck.llvm.builds import resolve_builds
 from pycheck.llvm.invocation import parse_invocation
@@ -57,7 +57,7 @@ class Timed:
     def __init__(self, also_itself):
         self.check, self.also_itself = equivalence.check_equivalence, also_itself
         self.seconds, self.itself = [], Counter()
-        equivalence.check_equivalence = self
+        catalogue.check_equivalence = self
 
     def __call__(self, before, after, passes=()):
         start = time.process_time()

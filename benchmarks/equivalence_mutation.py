@@ -15,7 +15,7 @@ from equivalence_coverage import argument_parser, results
 from measuring import Tally, edited
 
 from pycheck.base.results import Verdict
-from pycheck.checks import equivalence
+from pycheck.checks import catalogue, equivalence
 from pycheck.checks.equivalence.machine import abi
 from pycheck.checks.equivalence.padding import without_padding
 from pycheck.isa.opcodes import opcode, opcode_names
@@ -93,7 +93,7 @@ class Mutator:
         self.check, self.count = equivalence.check_equivalence, args.mutants
         self.generator, self.outcomes = random.Random(0), Counter()
         self.survivors = Tally(args.examples)
-        equivalence.check_equivalence = self
+        catalogue.check_equivalence = self
 
     def __call__(self, before, after, passes=()):
         judgement = self.check(before, after, passes)

@@ -10,6 +10,7 @@ from operator import or_
 
 from pycheck.checks.equivalence.machine.version import Code
 from pycheck.checks.equivalence.meanings.effects import WAIT_ROLES, open_operands
+from pycheck.checks.legality.constants import encoded_size
 from pycheck.isa.opcodes import Opcode
 from pycheck.program.model import Block, Frame, Function, Instruction, Kind, Operand
 
@@ -77,8 +78,7 @@ def _essence(operand: Operand) -> Hashable:
 
 def without_padding(before: Function, after: Function) -> tuple[Code, Code]:
     old, new = (
-        {block: list(_stripped(block, each.frame)) for block in each.blocks}
-        for each in (before, after)
+        {block: list(_stripped(block, each)) for block in each.blocks} for each in (before, after)
     )
     extras = list(_extras(new))
     surplus = Counter(signature(each) for _, each in extras)
@@ -108,15 +108,15 @@ def _extras(code: Code) -> Iterator[tuple[Block, Instruction]]:
                 yield block, instruction
 
 
-def _stripped(block: Block, frame: Frame) -> Iterator[Instruction]:
+def _stripped(block: Block, function: Function) -> Iterator[Instruction]:
     past_pc = None
     for instruction in block.instructions:
         if "%fixed-stack" in instruction.text:
-            instruction = _by_offset(instruction, frame)
+            instruction = _by_offset(instruction, function.frame)
         if past_pc is not None and "isMeta" not in instruction.opcode.traits:
-            has_symbol = any(operand.kind is Kind.SYMBOL for operand in instruction.operands)
-            instruction = _anchored(instruction, past_pc + 4) if has_symbol else instruction
-            past_pc += 4 * (1 + has_symbol) * (instruction.opcode.base != "BUNDLE")
+            if any(operand.kind is Kind.SYMBOL for operand in instruction.operands):
+                instruction = _anchored(instruction, past_pc + 4)
+            past_pc += encoded_size(instruction, function.target)
         if instruction.opcode.base == "S_GETPC_B64":
             past_pc = 0
         elif instruction.opcode.base.startswith("SI_PC_ADD_REL_OFFSET"):

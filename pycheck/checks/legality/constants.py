@@ -23,6 +23,7 @@ _BRAIN_HALVES = frozenset(pattern >> 16 for pattern in _SINGLES)
 _SHORT_FIELD, _WORD = range(-(2**15), 2**16), range(-(2**31), 2**32)
 _ONE_SCALAR = ("V_LSHLREV_B64", "V_LSHRREV_B64", "V_ASHRREV_I64")
 _WITHOUT_LITERAL = frozenset({"DPP", "VOPD", "IsMAI", "IsWMMA", "IsSWMMAC"})
+_SHORT_ENCODINGS = frozenset({"SOP1", "SOP2", "SOPC", "SOPK", "SOPP", "VOP1", "VOP2", "VOPC"})
 _OFF_THE_BUS = ("null", "src_lds_direct")
 
 
@@ -43,13 +44,10 @@ def is_inline(value: int, role: Role) -> bool:
 def constant_faults(instruction: Instruction, target: Target) -> Iterator[Fault]:
     opcode = instruction.opcode
     literals: set[int | str] = set()
-    for role in opcode.roles:
-        operand = instruction.roles.get(role.name)
-        if not operand or operand.kind not in (Kind.IMMEDIATE, Kind.SYMBOL):
-            continue
+    for role, operand in _constants(instruction):
         if role.name == "simm16" and (operand.value or 0) not in _SHORT_FIELD:
             yield Fault(IMMEDIATE, f"{operand.value} does not fit in 16 bits")
-        elif role.bits or role.constant.startswith("KIMM"):
+        elif _is_source(role):
             if problem := _refusal(opcode, role, operand, target):
                 yield problem
             elif _is_literal(role, operand):
@@ -58,6 +56,31 @@ def constant_faults(instruction: Instruction, target: Target) -> Iterator[Fault]
         yield Fault(LITERALS, f"it has {len(literals)} different literals, and room for one")
     elif "VALU" in opcode.traits:
         yield from _bus_faults(instruction, len(literals), target)
+
+
+def encoded_size(instruction: Instruction, target: Target) -> int:
+    """In bytes, with a 32-bit literal if it needs one."""
+    traits = instruction.opcode.traits
+    if traits & {"FLAT", "MUBUF", "MTBUF", "VIMAGE", "VSAMPLE", "VOPD3"}:
+        return 12 if target.generation >= 12 else 8
+    if instruction.opcode.base == "BUNDLE":
+        return 0
+    is_short = traits & _SHORT_ENCODINGS and not traits & {"VOP3", "SDWA", "DPP"}
+    has_literal = "IMM32" in instruction.opcode.name or any(
+        _is_source(role) and _is_literal(role, operand) for role, operand in _constants(instruction)
+    )
+    return (4 if is_short else 8) + 4 * has_literal
+
+
+def _constants(instruction: Instruction) -> Iterator[tuple[Role, Operand]]:
+    for role in instruction.opcode.roles:
+        operand = instruction.roles.get(role.name)
+        if operand and operand.kind in (Kind.IMMEDIATE, Kind.SYMBOL):
+            yield role, operand
+
+
+def _is_source(role: Role) -> bool:
+    return bool(role.bits) or role.constant.startswith("KIMM")
 
 
 def _is_literal(role: Role, operand: Operand) -> bool:

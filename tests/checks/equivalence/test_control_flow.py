@@ -141,3 +141,11 @@ def test_phis(start, expected):
         S_ENDPGM 0, implicit %2
     """
     assert judge_mir(code.format(0, "%4"), code.format(start, 4)).verdict == expected
+
+
+@pytest.mark.parametrize(("factor", "expected"), [("s3", "pass"), ("s0", "fail")])
+def test_hoisting_out_of_a_loop_that_opens_the_function(factor, expected):
+    product = f"s_mul_i32 s1, s2, {factor}"
+    rest = "v_add_u32 v0, s1, v0 | s_sub_u32 s0, s0, 1 | s_cbranch_scc0 top | s_nop 0"
+    judgement = judge_assembly(f"top: | {product} | {rest}", f"{product} | top: | {rest}")
+    assert judgement.verdict == expected

@@ -220,3 +220,8 @@ def test_the_effective_address_does_not_depend_on_the_split():
     assert "v2" in effective_address(function, indexed).base
     with pytest.raises(PycheckError, match="has no address"):
         effective_address(function, add)
+
+
+def test_frame_lowering_must_leave_no_frame_index():
+    [finding] = judge_mir(ADDRESS, ADDRESS, heads=heads(), passes=["prologepilog"]).findings
+    assert "a frame index is left" in finding.message

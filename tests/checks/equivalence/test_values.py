@@ -110,6 +110,29 @@ VECTOR = [
         "v_mul_f32 v0, v2, v1 | s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 2), 1",
         "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 2), 1 | v_mul_f32 v0, v1, v2",
     ),
+    ("v_dot2_f32_f16 v0, v1, v2, v0", "v_dot2c_f32_f16 v0, v2, v1", "v_dot2c_f32_f16 v0, v1, v1"),
+    ("v_dot4_i32_i8 v0, v1, v2, v0", "v_dot4c_i32_i8 v0, v2, v1", "v_dot4_u32_u8 v0, v1, v2, v0"),
+    (
+        "v_dot4_u32_u8 v0, v1, 1, 0",
+        "v_and_b32 v0, 255, v1",
+        "v_dot4_i32_i8 v0, v1, 1, 0",
+    ),
+    (
+        "v_bfe_u32 v0, v1, 8, 8 | v_cvt_f32_u32 v0, v0",
+        "v_cvt_f32_ubyte1 v0, v1",
+        "v_cvt_f32_ubyte2 v0, v1",
+    ),
+    (
+        "v_cmp_class_f32 vcc, v0, 32",
+        "v_cmp_eq_u32 vcc, 0x80000000, v0",
+        "v_cmp_eq_u32 vcc, 0, v0",
+    ),
+    # A relocation counts from its own place, which a literal moves by four bytes more.
+    (
+        "s_getpc_b64 s[0:1] | s_add_u32 s0, s0, a@rel32@lo+4 | s_mov_b32 s5, 999",
+        "s_getpc_b64 s[0:1] | s_mov_b32 s5, 999 | s_add_u32 s0, s0, a@rel32@lo+12",
+        "s_getpc_b64 s[0:1] | s_mov_b32 s5, 999 | s_add_u32 s0, s0, a@rel32@lo+8",
+    ),
 ]
 LANES = [
     (
@@ -203,6 +226,18 @@ def test_what_rests_on_an_approximation_is_inconclusive(before, after, cause):
     judgement = judge_assembly(before, after, "gfx1100")
     assert judgement.verdict is Verdict.INCONCLUSIVE
     assert cause in judgement.doubts[0].message
+
+
+def test_multiples_of_one_value_add_up_with_no_solver(monkeypatch):
+    monkeypatch.setattr("pycheck.checks.equivalence.proof.deciding.satisfy", None)
+    after = "v_lshlrev_b32 v0, 2, v1 | v_lshl_add_u32 v0, v1, 1, v0 | v_add_u32 v0, v0, v1"
+    assert judge_assembly("v_mul_lo_u32 v0, v1, 7", after).verdict is Verdict.PASS
+
+
+def test_a_copy_into_lds_adds_its_offset_to_both_addresses():
+    before = "global_load_lds_dword v[2:3], off offset:4 | s_endpgm"
+    after = "v_lshl_add_u64 v[2:3], v[2:3], 0, 4 | global_load_lds_dword v[2:3], off | s_endpgm"
+    assert judge_assembly(before, after).verdict is Verdict.FAIL
 
 
 def test_a_solver_limit_is_inconclusive(monkeypatch):

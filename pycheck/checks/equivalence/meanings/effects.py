@@ -7,7 +7,7 @@ from pycheck.checks.equivalence.machine import abi
 from pycheck.checks.equivalence.machine.memory import Space, marked
 from pycheck.checks.equivalence.machine.registers import dword_name, dwords_in, is_vector
 from pycheck.checks.equivalence.machine.state import Event, Machine
-from pycheck.checks.equivalence.meanings.addresses import ADDRESS_ROLES, address_of
+from pycheck.checks.equivalence.meanings.addresses import ADDRESS_ROLES, SCALED_OFFSET, address_of
 from pycheck.checks.equivalence.terms import (
     TRUE,
     Function,
@@ -179,7 +179,7 @@ def outside(machine: Machine, place: tuple[Space, Term] | None = None, changes: 
     if is_per_lane and machine.is_idle:
         return
     active = machine.active if is_per_lane else TRUE
-    place = place or (None if "offset1" in instruction.roles else address_of(machine, 1))
+    place = place or (address_of(machine, 1) if _has_one_address(instruction) else None)
     is_vector_only = "variadic" not in code.traits and code.implicit_uses & EXEC.units
     values = _inputs(
         machine, machine.active if is_vector_only else TRUE, ADDRESS_ROLES * bool(place)
@@ -195,6 +195,12 @@ def outside(machine: Machine, place: tuple[Space, Term] | None = None, changes: 
         is_flat = code.base.startswith(("FLAT_", "SCRATCH_", "INLINEASM"))
         machine.record(event, tuple(Space) if is_flat else _SHARED)
     _take_results(machine, changes)
+
+
+def _has_one_address(instruction: Instruction) -> bool:
+    """A copy into LDS adds its offset to both addresses. Scaling needs the access's size."""
+    is_scaled = instruction.immediate("cpol") & SCALED_OFFSET
+    return not ("offset1" in instruction.roles or "_LDS" in instruction.opcode.name or is_scaled)
 
 
 def _is_fence(instruction: Instruction) -> bool:

@@ -18,6 +18,7 @@ from pycheck.checks.equivalence.terms import (
     apply,
     concat,
     equal,
+    extend,
     ite,
     replace,
 )
@@ -113,6 +114,28 @@ def _to_integer(is_signed: bool) -> Operation:
     return operation
 
 
+def _from_byte(index: int) -> Operation:
+    return lambda mode, a: _from_integer(32, False)(mode, extend(a[8 * index :][:8], 32))
+
+
+def _dot(kind: str) -> Operation:
+    def element(bits: int) -> float | None:
+        return ieee.decode(bits << 16, 32) if kind == "BF16" else ieee.decode(bits, 16)
+
+    def compute(a: int, b: int, c: int, _: int) -> int | None:
+        """The hardware's rounding is not documented, so only a sum that needs none is known."""
+        numbers = [*map(element, (*divmod(a, 1 << 16), *divmod(b, 1 << 16))), ieee.decode(c, 32)]
+        if None in numbers:
+            return None
+        a1, a0, b1, b0, addend = (Fraction(number or 0) for number in numbers)
+        exact = a0 * b0 + a1 * b1 + addend
+        bits = ieee.encode(exact, 32)
+        return bits if bits and ieee.decode(bits, 32) == exact else None
+
+    function = Function(f"the dot product of {kind.lower()}", compute, commutes=True)
+    return lambda mode, *sources: apply(function, 32, *sources, mode)
+
+
 FLOATING: dict[str, Operation] = {
     "ADD_F": _add,
     "SUB_F": lambda mode, a, b: _add(mode, a, negate(b)),
@@ -147,6 +170,9 @@ FLOATING: dict[str, Operation] = {
         for to, of in ((16, 32), (32, 16), (32, 64), (64, 32))
     },
     **{f"V_CVT_F{to}_{of}32": _from_integer(to, of == "I") for to in (32, 64) for of in "IU"},
+    **{f"V_CVT_F16_{of}16": _from_integer(16, of == "I") for of in "IU"},
+    **{f"V_CVT_F32_UBYTE{index}": _from_byte(index) for index in range(4)},
+    **{f"V_DOT2{form}_F32_{of}": _dot(of) for form in ("", "C") for of in ("F16", "BF16")},
     **{f"V_CVT_{to}32_F{of}": _to_integer(to == "I") for to in "IU" for of in (32, 64)},
 }
 
@@ -189,7 +215,22 @@ _OUTCOMES = {
 _OPPOSITES = {"U": "O", "T": "F", "TRU": "F", **{f"N{name}": name for name in _OUTCOMES}}
 
 
+def _is_in_class(a: Term, classes: Term) -> Term:
+    """The bits stand for two kinds of NaN, then for each kind of number from -inf to +inf."""
+    size = ieee.FRACTION_BITS[a.width]
+    exponent, is_round = a[size:-1], equal(a[:size], 0)
+
+    def with_sign(positive: int) -> Term:
+        return ite(a[-1], classes[11 - positive], classes[positive])
+
+    special = ite(is_round, with_sign(9), ite(a[size - 1], classes[1], classes[0]))
+    tiny = ite(is_round, with_sign(6), with_sign(7))
+    return ite(equal(exponent, -1), special, ite(equal(exponent, 0), tiny, with_sign(8)))
+
+
 def compare(relation: str, mode: Term, a: Term, b: Term) -> Term:
+    if relation == "CLASS":
+        return _is_in_class(a, b)
     if relation in _OPPOSITES:
         return ~compare(_OPPOSITES[relation], mode, a, b)
     outcomes = {"<": _less(mode, a, b), "=": _equal(mode, a, b), ">": _less(mode, b, a)}

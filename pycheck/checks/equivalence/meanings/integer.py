@@ -138,6 +138,18 @@ def _distances(a: Term, b: Term, step: int) -> Term:
     return add(*(extend(max_u(*pair) - min_u(*pair), a.width) for pair in pairs))
 
 
+def _dot(count: int, is_signed: bool) -> Operation:
+    def operation(a: Term, b: Term, c: Term) -> Term:
+        step = 32 // count
+        left, right = (
+            [extend(each[low : low + step], c.width, is_signed) for low in range(0, 32, step)]
+            for each in (a, b)
+        )
+        return add(c, *(x * y for x, y in zip(left, right, strict=True)))
+
+    return operation
+
+
 def saturate(exact: Term, width: int, is_signed: bool) -> Term:
     """`exact` is wide enough not to have wrapped, and is read as signed."""
     lowest, highest = (-(1 << width - 1), (1 << width - 1) - 1) if is_signed else (0, 2**width - 1)
@@ -159,6 +171,12 @@ ARITHMETIC: dict[str, Operation] = {
     "SAD_U8": lambda a, b, c: _distances(a, b, 8) + c,
     "V_SAD_U16": lambda a, b, c: _distances(a, b, 16) + c,
     "V_SAD_U32": lambda a, b, c: _distances(a, b, 32) + c,
+    **{
+        f"V_DOT{count}{form}_{kind}32_{kind}{32 // count}": _dot(count, kind == "I")
+        for count in (2, 4, 8)
+        for form in ("", "C")
+        for kind in "IU"
+    },
 }
 """These take operands of one width and are exact if it is enough, which gives carry and clamp."""
 

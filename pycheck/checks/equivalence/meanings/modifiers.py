@@ -15,7 +15,7 @@ NEG_HI, DST_OP_SEL = ABS, OP_SEL_HI
 
 _SDWA_FIELDS = ((0, 8), (8, 8), (16, 8), (24, 8), (0, 16), (16, 16), (0, 32))
 _UNUSED_SIGN, _UNUSED_PRESERVED = 1, 2
-_NOT_HALVES = re.compile(r"_PK|PACK|MIX|SAD|DOT2C|PERMLANE|INTERP")
+_NOT_HALVES = re.compile(r"_PK|PACK|MIX|SAD|DOT2C|DOT2_[FIU]32|PERMLANE|INTERP")
 _KEEP_HIGH_ON_GFX9 = re.compile(r"V_(MAD[AM]K|MAC|FMAC)")
 
 
@@ -71,7 +71,12 @@ def select(machine: Machine, source: Source, whole: Term) -> tuple[Term, int]:
         low, width = _sdwa_field(machine, f"{source.role}_sel")
         whole = extend(whole[low : low + width], 32, bool(modifiers & sign_bits))
         modifiers &= ~sign_bits
-    if source.role == "src0" and result_width(instruction.opcode) == 16:
+    if "VOP3P" in instruction.opcode.traits:
+        # A dot product of halves takes them as they stand if op_sel_hi is set. Others ignore it.
+        has_halves = instruction.opcode.base.startswith("V_DOT2") and source.role != "src2"
+        return whole, modifiers ^ OP_SEL_HI if has_halves else modifiers & ~OP_SEL_HI
+    # The encoding has one bit for the result's half, which MIR keeps with the first source.
+    if source.role != "src0" or result_width(instruction.opcode) == 16:
         modifiers &= ~DST_OP_SEL
     if source.width == 16:
         return whole[16:] if modifiers & OP_SEL else whole[:16], modifiers & ~OP_SEL

@@ -8,10 +8,12 @@ from pycheck.checks.equivalence.machine.state import Machine, UnsupportedError
 from pycheck.checks.equivalence.machine.version import INDEXING_BIT
 from pycheck.checks.equivalence.meanings import scalar
 from pycheck.checks.equivalence.meanings.integer import ARITHMETIC
+from pycheck.checks.equivalence.meanings.modifiers import with_sign
 from pycheck.checks.equivalence.terms import (
     FALSE,
     TRUE,
     Term,
+    ballot,
     concat,
     const,
     equal,
@@ -21,7 +23,7 @@ from pycheck.checks.equivalence.terms import (
     replace,
     variable,
 )
-from pycheck.isa.registers import M0, MODE, SCC, File, Register, make_register
+from pycheck.isa.registers import M0, MODE, SCC, VCC, File, Register, make_register
 from pycheck.program.mir.registers import subregister
 from pycheck.program.model import Instruction, Kind, Operand
 
@@ -43,6 +45,11 @@ def _copy(machine: Machine) -> None:
     register, source = _destination(machine), machine.instruction.operands[1]
     if register == SCC:
         machine.set_scc(~equal(machine.read(source), 0))
+        return
+    if register.units & VCC.units and source.register and is_vector(source.register):
+        # LLVM takes the VGPR to hold a truth value in each lane.
+        is_true = ~equal(machine.read(source, 32, machine.active), 0)
+        machine.write(machine.vcc, ballot(is_true & machine.active, machine.wave_size))
         return
     is_half = 16 in (register.bits, source.register and source.register.bits)
     value = _read_for(machine, register, source, 16 if is_half else register.bits)
@@ -113,7 +120,13 @@ def _set_inactive(machine: Machine) -> None:
         machine.write(_destination(machine), ite(machine.active, *values), TRUE)
         return
     was_active = lane_bit(machine.source("src2", machine.wave_size))
-    values = (machine.source(role, 32, machine.active) for role in ("src0", "src1"))
+    values = (
+        with_sign(
+            machine.source(role, 32, machine.active),
+            machine.instruction.immediate(f"{role}_modifiers"),
+        )
+        for role in ("src0", "src1")
+    )
     machine.write(_destination(machine), ite(was_active, *values))
 
 

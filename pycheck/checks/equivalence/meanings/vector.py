@@ -30,7 +30,7 @@ from pycheck.isa.opcodes import Opcode, opcode
 from pycheck.isa.registers import MODE, VCC, Register, make_register
 from pycheck.program.model import Instruction, Kind, Operand
 
-_COMPARE = re.compile(r"V_CMPX?_(?!CLASS)(\w+)_([FIU])\d+")
+_COMPARE = re.compile(r"V_CMPX?_(\w+)_([FIU])\d+")
 _COMMUTES = re.compile(r"V_(ADD|MUL|MIN|MAX|FMA|MAD|MAC|DOT2|DOT4C|DOT8C)")
 _PLAIN_ROLES = re.compile(
     r"[vs]dst|src\d(_modifiers|_sel)?|imm|clamp|omod|op_sel(_hi)?|neg_(lo|hi)|dst_(sel|unused)"
@@ -65,6 +65,16 @@ def covers(code: Opcode) -> bool:
 @cache
 def _extra_roles(code: Opcode) -> list[str]:
     return [role.name for role in code.roles if not _PLAIN_ROLES.fullmatch(role.name)]
+
+
+def _extras(instruction: Instruction) -> list[str]:
+    """A setting of zero is what a shorter encoding, or assembly, means by leaving it out."""
+    roles = instruction.roles
+    return [
+        role
+        for role in _extra_roles(instruction.opcode)
+        if role.endswith("_in") or (role in roles and roles[role].value != 0)
+    ]
 
 
 def _is_known(code: Opcode) -> bool:
@@ -133,7 +143,8 @@ def _fetch(machine: Machine, route: tuple[Term, Term, Term] | None) -> tuple[lis
     """The sources, and for each the modifiers that have no known meaning there."""
     instruction, active = machine.instruction, machine.active
     code = instruction.opcode
-    takes_signs = integer.stem(code.base) in _SIGN_TAKERS or re.search(r"_B?F\d", code.base)
+    is_float = re.search(r"_B?F\d", code.base) and not re.match(r"V_DOT2C?_F32", code.base)
+    takes_signs = is_float or integer.stem(code.base) in _SIGN_TAKERS
     values, unknown = [], []
     for source in sources_of(code):
         if not source.width:
@@ -152,9 +163,7 @@ def _fetch(machine: Machine, route: tuple[Term, Term, Term] | None) -> tuple[lis
             machine.read(mask, machine.wave_size) if mask else machine.registers.read(machine.vcc)
         )
         values.append(lane_bit(whole))
-    for role in _extra_roles(code):
-        operand = instruction.roles.get(role)
-        values.append(machine.read(operand, 32, active) if operand else const(0))
+    values += [machine.source(role, 32, active) for role in _extras(instruction)]
     if code.base.startswith("V_BITOP3"):
         values.append(const(instruction.immediate("bitop3"), 8))
     return values, unknown
@@ -169,7 +178,8 @@ def _operate(machine: Machine, values: list[Term], unknown: list[int]) -> tuple[
     instruction = machine.instruction
     code, width = instruction.opcode, result_width(instruction.opcode) or 1
     has_carry = width > 1 and ("sdst" in instruction.roles or code.implicit_defs & VCC.units)
-    if not any(unknown) and not _extra_roles(code):
+    extras = _extras(instruction)
+    if not any(unknown) and not extras:
         if match := _COMPARE.fullmatch(code.base):
             if match[2] == "F":
                 return floating.compare(match[1], machine.mode, *values), None
@@ -179,7 +189,8 @@ def _operate(machine: Machine, values: list[Term], unknown: list[int]) -> tuple[
             return crosslane.lanes_below(machine, values[0], first_lane) + values[1], None
         if result := _known(machine, values, width, bool(has_carry)):
             return result
-    name = code.base.replace("CMPX", "CMP") + (f" with modifiers {unknown}" if any(unknown) else "")
+    name = " with ".join([code.base.replace("CMPX", "CMP"), *extras])
+    name += f" with modifiers {unknown}" * any(unknown)
     commutes = bool(_COMMUTES.match(code.base)) and not any(unknown) and len(values) > 1
     function = Function(name, commutes=commutes and values[0].width == values[1].width)
     mode = [machine.mode] if code.implicit_uses & MODE.units else []

@@ -57,6 +57,7 @@ def _with(witness: Witness, name: str, value: int) -> Witness:
 
 def finding_for(claim: Claim, run: Run, found: Witness) -> Finding:
     witness = shrink(found)
+    witness.valuation.choose = lambda _: 0  # the fault needs none of the inputs that remain
     story = _Story(witness)
     slices = [
         _slice(machine, claim, site)

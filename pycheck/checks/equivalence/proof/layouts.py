@@ -25,6 +25,8 @@ def layout_findings(before: Function, after: Function) -> list[Finding]:
 
 
 def _layout_faults(before: Function, after: Function) -> Iterator[str]:
+    if frames.has_frame_index(after):
+        yield "a frame index is left in the code"
     placed = sorted(frames.placed_objects(after), key=lambda item: item.offset)
     for item in placed:
         name, original = f"%stack.{item.index}", before.frame.objects.get(item.index, item)

@@ -110,6 +110,8 @@ class Explorer:
         turns: Counter[Block] = Counter()
         limit = self.steps_left - _MAX_PATH_STEPS - version.size
         block: Block | None = start.block
+        if not place and block in self.stops:
+            return machine, block  # the function opens with a loop
         while block:
             route.append(block.label)
             if block in self.pair.traps:

@@ -32,6 +32,8 @@ class _Sum:
         elif term.width > useful:
             self.include(extract(term, 0, useful), factor)
         else:
+            if term.op == "extract" and not term.detail and term.width == useful:
+                term = term.args[0]  # so that x and 2x, which needs one bit less, add up
             self.factors[term] = self.factors.get(term, 0) + factor
         return self
 
@@ -45,7 +47,11 @@ class _Sum:
     def term(self) -> Term:
         mask = (1 << self.width) - 1
         constant = self.constant & mask
-        parts = [(part, factor & mask) for part, factor in self.factors.items() if factor & mask]
+        parts = [
+            (part[: self.width - _trailing_zeros(factor)], factor & mask)
+            for part, factor in self.factors.items()
+            if factor & mask
+        ]
         if side_by_side := self._as_fields(constant, parts):
             return side_by_side
         parts.sort(key=lambda pair: pair[0].serial)
