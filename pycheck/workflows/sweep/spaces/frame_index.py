@@ -20,23 +20,33 @@ ALU_USERS = {
     "s_add sets scc": "$sgpr8 = S_ADD_I32 $sgpr9, %stack.1, implicit-def $scc",
     "s_add_u32 sets scc": "$sgpr8 = S_ADD_U32 $sgpr9, %stack.1, implicit-def $scc",
     "s_addc": "$sgpr8 = S_ADDC_U32 $sgpr9, %stack.1, implicit-def dead $scc, implicit $scc",
+    "s_add negative": "$sgpr8 = S_ADD_U32 %stack.1, -4, implicit-def $scc",
+    "s_add two objects": "$sgpr8 = S_ADD_I32 %stack.0, %stack.1, implicit-def dead $scc",
+    "s_subb sets scc": "$sgpr8 = S_SUBB_U32 %stack.1, $sgpr9, implicit-def $scc, implicit $scc",
     "s_or": "$sgpr8 = S_OR_B32 %stack.1, $sgpr9, implicit-def dead $scc",
     "s_and sets scc": "$sgpr8 = S_AND_B32 %stack.1, $sgpr9, implicit-def $scc",
     "s_sub": "$sgpr8 = S_SUB_I32 $sgpr9, %stack.1, implicit-def dead $scc",
     "s_mul": "$sgpr8 = S_MUL_I32 $sgpr8, %stack.1",
     "s_cselect": "$sgpr8 = S_CSELECT_B32 %stack.1, $sgpr9, implicit $scc",
+    "s_cselect two objects": "$sgpr8 = S_CSELECT_B32 %stack.1, %stack.0, implicit $scc",
     "s_cmp": "S_CMP_LT_U32 %stack.1, $sgpr9, implicit-def $scc",
     "v_add": f"$vgpr1 = V_ADD_U32_e32 %stack.1, $vgpr0, {EXEC}",
     "v_add in place": f"$vgpr0 = V_ADD_U32_e32 %stack.1, $vgpr0, {EXEC}",
     "v_add constant": f"$vgpr1 = V_ADD_U32_e64 {{imm}}, %stack.1, 0, {EXEC}",
     "v_add sgpr": f"$vgpr1 = V_ADD_U32_e64 $sgpr9, %stack.1, 0, {EXEC}",
     "v_add clamp": f"$vgpr1 = V_ADD_U32_e64 %stack.1, $vgpr0, 1, {EXEC}",
+    "v_add negative clamp": f"$vgpr1 = V_ADD_U32_e64 -8, %stack.1, 1, {EXEC}",
+    "v_add two objects": f"$vgpr1 = V_ADD_U32_e64 %stack.0, %stack.1, 0, {EXEC}",
+    "v_add_co sgpr": f"$vgpr1, {{carry}} = V_ADD_CO_U32_e64 $sgpr9, %stack.1, 0, {EXEC}",
     "v_add_co": f"$vgpr1, {{carry}} = V_ADD_CO_U32_e64 $vgpr0, %stack.1, 0, {EXEC}",
     "v_add_co constant": f"$vgpr1, {{carry}} = V_ADD_CO_U32_e64 {{imm}}, %stack.1, 0, {EXEC}",
     "v_addc": f"$vgpr1, {{carry}} = V_ADDC_U32_e64 %stack.1, $vgpr0, {{carry}}, 0, {EXEC}",
     "v_cndmask": f"$vgpr1 = V_CNDMASK_B32_e64 0, %stack.1, 0, $vgpr0, {{carry}}, {EXEC}",
     "v_sub": f"$vgpr1 = V_SUB_U32_e32 %stack.1, $vgpr0, {EXEC}",
     "v_or": f"$vgpr1 = V_OR_B32_e32 %stack.1, $vgpr0, {EXEC}",
+    "v_and second": f"$vgpr1 = V_AND_B32_e32 $vgpr0, %stack.1, {EXEC}",
+    "v_lshl_add": f"$vgpr1 = V_LSHL_ADD_U32_e64 $sgpr9, 2, %stack.1, {EXEC}",
+    "v_writelane": "$vgpr1 = V_WRITELANE_B32 %stack.1, 3, $vgpr1",
     "v_cmp": f"{{carry}} = V_CMP_EQ_U32_e64 %stack.1, $vgpr0, {EXEC}",
     "stored": f"DS_WRITE_B32_gfx9 $vgpr0, %stack.1, 0, 0, {EXEC}",
 }
@@ -51,11 +61,14 @@ FLAT_USERS = {
     "store ss": f"SCRATCH_STORE_DWORD_SADDR $vgpr0, %stack.1, {{imm}}, 0, {SCRATCH}",
     "load ss": f"$vgpr1 = SCRATCH_LOAD_DWORD_SADDR %stack.1, {{imm}}, 0, {SCRATCH}",
     "load half": "$vgpr1 = SCRATCH_LOAD_SHORT_D16_HI_SADDR %stack.1, {imm}, 0, $vgpr1, " + SCRATCH,
+    "load below": f"$vgpr1 = SCRATCH_LOAD_SBYTE_SADDR %stack.1, -3, 0, {SCRATCH}",
     "load svs": f"$vgpr1 = SCRATCH_LOAD_DWORD_SVS $vgpr0, %stack.1, {{imm}}, 0, {SCRATCH}",
     "store svs": f"SCRATCH_STORE_DWORD_SVS $vgpr1, $vgpr0, %stack.1, {{imm}}, 0, {SCRATCH}",
 }
 MUBUF_USERS = {
     "store mubuf": f"BUFFER_STORE_DWORD_OFFEN $vgpr0, %stack.1, {RSRC}, 0, {{imm}}, 0, 0, {EXEC}",
+    "load half": f"$vgpr1 = BUFFER_LOAD_SHORT_D16_HI_OFFEN %stack.1, {RSRC}, 0, {{imm}}, 0, 0, "
+    f"$vgpr1, {EXEC}",
     "load mubuf": f"$vgpr1 = BUFFER_LOAD_DWORD_OFFEN %stack.1, {RSRC}, 0, {{imm}}, 0, 0, {EXEC}",
 }
 
@@ -107,7 +120,11 @@ def _case(
 ) -> Case | None:
     target, (is_kernel, frame) = parse_target(mcpu), function
     is_literal_in_vop3 = immediate > 64 and "_e64" in user and target.generation < 10
-    if (immediate and "{imm}" not in user) or is_literal_in_vop3:
+    lacks_object = "%stack.0" in user and not offset
+    if (immediate and "{imm}" not in user) or is_literal_in_vop3 or lacks_object:
+        return None
+    # A prologue that has no SGPR to work in stops llc before the user is reached.
+    if "sgpr" in pressure and (frame or (is_kernel and mcpu in MUBUF_PROCESSORS)):
         return None
     kept = _kept_live(pressure, live)
     needs_scc = live == "$scc" or "implicit $scc" in user

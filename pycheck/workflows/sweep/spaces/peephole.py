@@ -1,14 +1,19 @@
 """The patterns of the peepholes that run after register allocation."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 
+from pycheck.isa.opcodes import opcode_names
+from pycheck.isa.targets import Target, parse_target
 from pycheck.workflows.sweep import Case, registers, space
+from pycheck.workflows.sweep.spaces._valu import valu
 
 EXEC = "implicit $exec"
 FLOAT = f"implicit $mode, {EXEC}"
 SETS_SCC = "implicit-def $scc"
 READ_SCC = "$sgpr12 = S_CSELECT_B32 11, 22, implicit $scc"
-OBSERVED = (registers("v", 0, 16), registers("s", 0, 16))
+OBSERVED = (registers("v", 0, 16), registers("v", 130, 2), registers("s", 0, 16))
 LIVE = (*OBSERVED, "$vcc", "$scc")
 
 # A wave's size decides the names of its masks, and of the opcodes that work on them.
@@ -19,6 +24,11 @@ WAVES = {
     | {"mask": "$sgpr0", "other": "$sgpr2"},
 }
 WAVES["gfx1030"] = WAVES["gfx1100"] | {"mcpu": "gfx1030"}
+
+TRUE16 = parse_target("gfx1100", "+real-true16")
+TARGETS = {name: parse_target(name) for name in ("gfx1200", "gfx1030", "gfx942")}
+TARGETS |= {"gfx1100": TRUE16, "gfx1250": parse_target("gfx1250", "+real-true16")}
+OPCODES = set(opcode_names())
 
 BETWEEN = {
     "nothing": "",
@@ -42,6 +52,14 @@ def _case(code: Sequence[str], passes: str, wave: dict[str, str], *observed: str
     end = ", ".join(["S_ENDPGM 0", *(f"implicit {name}" for name in (*OBSERVED, *observed))])
     lines = [line.format_map(wave) for line in (*code, end)]
     return Case(lines, mcpu=wave["mcpu"], passes=passes, live_in=LIVE)
+
+
+def _case_on(target: Target, code: Sequence[str | None], passes: str) -> Case | None:
+    if None in code:
+        return None
+    wave = WAVES["gfx942" if target.wave_size == 64 else "gfx1100"]
+    case = _case([line or "" for line in code], passes, wave, "{vcc}")
+    return replace(case, mcpu=target.processor, mattr=target.mattr)
 
 
 def _skipping(branch: str, *skipped: str) -> list[str]:
@@ -108,11 +126,23 @@ def unpacking(
     return _case(code, "si-pre-emit-peephole", WAVES["gfx942"], accumulator)
 
 
-@space(first=BETWEEN, second=BETWEEN, width=[1, 2], wave=WAVES)
-def swap(first: str, second: str, width: int, wave: dict[str, str]) -> Case:
-    x, y, spare = (registers("v", index, width) for index in ((0, 1, 2), (0, 4, 2))[width - 1])
+@space(
+    moved={
+        "dwords": ("$vgpr0", "$vgpr1", "$vgpr2"),
+        "pairs": ("$vgpr0_vgpr1", "$vgpr4_vgpr5", "$vgpr2_vgpr3"),
+        "halves": ("$vgpr0_lo16", "$vgpr1_hi16", "$vgpr2_lo16"),
+        "high halves": ("$vgpr130_lo16", "$vgpr1_hi16", "$vgpr2_lo16"),
+    },
+    first=BETWEEN,
+    second=BETWEEN,
+    target={name: TARGETS[name] for name in ("gfx1100", "gfx942", "gfx1030")},
+)
+def swap(moved: tuple[str, str, str], first: str, second: str, target: Target) -> Case | None:
+    x, y, spare = moved
+    if x.endswith("16") and target is not TRUE16:
+        return None
     moves = [f"{to} = COPY {source}" for to, source in ((spare, x), (x, y), (y, spare))]
-    return _case([moves[0], first, moves[1], second, moves[2]], "si-shrink-instructions", wave)
+    return _case_on(target, [moves[0], first, moves[1], second, moves[2]], "si-shrink-instructions")
 
 
 CONSTANTS = (1, 128, -129, 4096, 32767, 32768, 65535, -32768, -(2**31), 2**31 - 1, -65, -17)
@@ -138,49 +168,51 @@ def scalar_constant(
     return _case([f"{output}S_{operation} {sources}{flag}", scc], "si-shrink-instructions", wave)
 
 
+SOURCES = {
+    "vgprs": ("v4", "v6", "v8"),
+    "sgpr first": ("s4", "v6", "v8"),
+    "sgpr second": ("v4", "s6", "v8"),
+    "inline second": ("v4", "3", "v8"),
+    "literal first": ("4660", "v6", "v8"),
+    "literal second": ("v4", "4660", "v8"),
+    "literal third": ("v4", "s6", "4660"),
+    "high halves": ("v4.h", "v6.h", "v8.h"),
+    "beyond v127": ("v4", "v130", "v8"),
+}
+# Each choice but the first keeps most opcodes from shrinking, so one is taken at a time.
+SETTINGS = {
+    "none": ((0, 0, 0), {}),
+    "negated second": ((0, 1, 0), {}),
+    "absolute third": ((0, 0, 2), {}),
+    "op_sel on the second": ((0, 4, 0), {}),
+    "op_sel on the result": ((8, 0, 0), {}),
+    "clamp": ((0, 0, 0), {"clamp": 1}),
+    "omod": ((0, 0, 0), {"omod": 1}),
+}
+Setting = tuple[Sequence[int], dict[str, int]]
+SHRINKABLE = sorted(
+    name
+    for name in OPCODES
+    if name.replace("_e64", "_e32") in OPCODES or re.match(r"V_(FMA|MAD)_F\d", name)
+    if name.endswith("_e64")
+    and not re.search(
+        "MOVREL|NOP|PERMLANE|CLREX|PIPE|MFMA|CMPS|BF16_e|OP_SEL|CMP.*_(?!LT|NGE|CLASS)[A-Z]+_[FIU]",
+        name,
+    )
+)
+
+
 @space(
-    operation={
-        "sub": f"$vgpr2 = V_SUB_U32_e64 <a>, <b>, <flag>, {EXEC}",
-        "shift": f"$vgpr2 = V_LSHLREV_B32_e64 <a>, <b>, {EXEC}",
-        "mul24": f"$vgpr2 = V_MUL_I32_I24_e64 <a>, <b>, <flag>, {EXEC}",
-        "carry": f"$vgpr2, {{vcc}} = V_SUB_CO_U32_e64 <a>, <b>, <flag>, {EXEC}",
-        "compare": f"{{vcc}} = V_CMP_LT_I32_e64 <a>, <b>, {EXEC}",
-        "float compare": f"{{vcc}} = V_CMP_NGE_F32_e64 <flag>, <a>, 0, <b>, 0, {FLOAT}",
-        "float sub": f"$vgpr2 = V_SUB_F32_e64 0, <a>, <flag>, <b>, 0, 0, {FLOAT}",
-        "fmac": f"$vgpr2 = V_FMAC_F32_e64 0, <a>, 0, <b>, <flag>, $vgpr2, 0, 0, {FLOAT}",
-    },
-    first=["$vgpr0", "$sgpr8", "7"],
-    second=["$vgpr1", "$vgpr2", "-3"],
-    flag=["0", "1"],
-    wave=WAVES,
+    operation=["V_SUB_F32_e64", *(name for name in SHRINKABLE if name != "V_SUB_F32_e64")],
+    sources=SOURCES,
+    setting=SETTINGS,
+    target=TARGETS,
 )
 def short_encoding(
-    operation: str, first: str, second: str, flag: str, wave: dict[str, str]
-) -> Case:
-    line = operation.replace("<a>", first).replace("<b>", second).replace("<flag>", flag)
-    return _case([line], "si-shrink-instructions", wave, "{vcc}")
-
-
-TEN = "1092616192"
-
-
-@space(
-    sources={
-        "literal addend": ("$vgpr0", "$vgpr1", TEN),
-        "literal second": ("$vgpr0", TEN, "$vgpr1"),
-        "literal first": (TEN, "$vgpr0", "$vgpr1"),
-        "sgpr and literal addend": ("$vgpr0", "$sgpr8", TEN),
-        "sgpr and literal factor": ("$sgpr8", TEN, "$vgpr1"),
-        "literal twice": (TEN, "$vgpr0", TEN),
-    },
-    negated=[None, 0, 1, 2],
-    output={"plain": "0, 0", "clamped": "1, 0", "doubled": "0, 1"},
-    mcpu=["gfx1100", "gfx1030", "gfx1250"],
-)
-def literal_fma(sources: Sequence[str], negated: int | None, output: str, mcpu: str) -> Case:
-    operands = [f"{int(place == negated)}, {source}" for place, source in enumerate(sources)]
-    line = f"$vgpr2 = V_FMA_F32_e64 {', '.join(operands)}, {output}, {FLOAT}"
-    return _case([line], "si-shrink-instructions", WAVES["gfx1100"] | {"mcpu": mcpu})
+    operation: str, sources: Sequence[str], setting: Setting, target: Target
+) -> Case | None:
+    line = valu(operation, target, ["v2", *sources], setting[0], "", **setting[1])
+    return _case_on(target, [line, "$sgpr14 = COPY $exec_lo"], "si-shrink-instructions")
 
 
 @space(
@@ -229,46 +261,89 @@ def compare_exec(compare: str, before: str, after: str, mcpu: str) -> Case:
     return _case(code, "si-optimize-exec-masking", WAVES[mcpu])
 
 
-DUAL = {
-    "mul": f"$vgpr<d> = V_MUL_F32_e32 $vgpr<a>, $vgpr<b>, {FLOAT}",
-    "mov": f"$vgpr<d> = V_MOV_B32_e32 $vgpr<a>, {EXEC}",
-    "sub": f"$vgpr<d> = V_SUB_F32_e32 $sgpr8, $vgpr<b>, {FLOAT}",
-    "fmac": f"$vgpr<d> = V_FMAC_F32_e32 $vgpr<a>, $vgpr<b>, $vgpr<d>, {FLOAT}",
-    "literal": f"$vgpr<d> = V_ADD_F32_e32 <a>000, $vgpr<b>, {FLOAT}",
-    "select": f"$vgpr<d> = V_CNDMASK_B32_e32 $vgpr<a>, $vgpr<b>, implicit $vcc, {EXEC}",
-    "shift": f"$vgpr<d> = V_LSHLREV_B32_e32 $vgpr<a>, $vgpr<b>, {EXEC}",
-}
+DUAL = [
+    name
+    for operation in (
+        *("MUL_F32", "MOV_B32", "SUB_F32", "SUBREV_F32", "FMAC_F32", "FMAAK_F32", "FMAMK_F32"),
+        *("FMA_F32", "MAX_F32", "CNDMASK_B32", "DOT2C_F32_F16", "DOT2_F32_F16", "ADD_U32"),
+        *("SUB_U32", "LSHLREV_B32", "ASHRREV_I32", "MIN_I32", "AND_B32", "XNOR_B32", "BITOP3_B32"),
+        *("FMA_F64", "ADD_F64_pseudo"),
+    )
+    for name in (f"V_{operation}_e32", f"V_{operation}_e64", f"V_{operation}")
+    if name in OPCODES
+]
 
 
 @space(
     first=DUAL,
     second=DUAL,
-    result=[11, 10, 12, 4],
-    source=[7, 6, 8, 10, 15],
-    other_source=[2, 3, 5, 10],
-    mcpu=["gfx1100", "gfx1200", "gfx1250"],
+    first_source=["v4", "s4", "1234"],
+    result=["v1", "v0", "v4", "v9", "v2"],
+    sources={
+        "other banks": ("v7", "v11", "v13"),
+        "same parity": ("v6", "v10", "v14"),
+        "same registers": ("v4", "v8", "v12"),
+        "crossed": ("v5", "v12", "v8"),
+        "the first result": ("v2", "v11", "v13"),
+        "the last vgpr": ("v143", "v11", "v13"),
+        "sgpr": ("s6", "v11", "v13"),
+        "literal": ("777", "v11", "v13"),
+        "zero third": ("v7", "v11", "0"),
+    },
+    negated=[0, 1],
+    target={name: TARGETS[name] for name in ("gfx1100", "gfx1200", "gfx1250")},
 )
 def dual_issue(
-    first: str, second: str, result: int, source: int, other_source: int, mcpu: str
-) -> Case:
+    first: str,
+    second: str,
+    first_source: str,
+    result: str,
+    sources: Sequence[str],
+    negated: int,
+    target: Target,
+) -> Case | None:
+    if target.processor != "gfx1250" and "_e64" in first + second:
+        return None
     code = [
-        template.replace("<d>", str(d)).replace("<a>", str(a)).replace("<b>", str(b))
-        for template, d, a, b in ((first, 10, 4, 5), (second, result, source, other_source))
+        valu(name, target, operands, (plain, plain | negated, plain), "s12", imm=999, bitop3=0x6C)
+        for name, operands in (
+            (first, ["v2", first_source, "v8", "v12"]),
+            (second, [result, *sources]),
+        )
+        for plain in [8 * ("DOT2_" in name)]  # op_sel_hi
     ]
-    return _case(code, "gcn-create-vopd", WAVES["gfx1100"] | {"mcpu": mcpu})
+    return _case_on(target, ["$vgpr143 = IMPLICIT_DEF", *code], "gcn-create-vopd")
 
 
 @space(
     files=["vv", "vs", "ss", "av", "va", "aa", "as"],
-    width=[1, 2, 4, 8],
-    to=[4, 0, 8],
-    source=[8, 0, 4],
+    width=[1, 2, 3, 4, 5, 8],
+    to=[4, 0, 1, 2, 6, 8],
+    source=[8, 0, 1, 2, 4],
     mcpu=["gfx942", "gfx908", "gfx90a", "gfx1100", "gfx1250"],
 )
 def copy(files: str, width: int, to: int, source: int, mcpu: str) -> Case | None:
-    if "a" in files and not mcpu.startswith("gfx9"):
+    steps = {"s": min(width, 2) if width < 3 else 4, "v": 1}
+    if width > 1 and parse_target(mcpu).has("vgpr-align2"):
+        steps["v"] = 2
+    places = list(zip(files, (to, source), strict=True))
+    is_aligned = not any(index % steps.get(file, steps["v"]) for file, index in places)
+    if not is_aligned or ("a" in files and not mcpu.startswith("gfx9")):
         return None
-    written, read = registers(files[0], to, width), registers(files[1], source, width)
+    written, read = (registers(file, index, width) for file, index in places)
     code = [f"{written} = COPY {read}, {EXEC}", f"S_ENDPGM 0, implicit {written}, implicit {read}"]
     spare = ["vgprForAGPRCopy: '$vgpr63'"] if mcpu == "gfx908" else []
     return Case(code, mcpu=mcpu, passes="postrapseudos", live_in=[read], information=spare)
+
+
+@space(
+    move={
+        "scalar": "$sgpr2_sgpr3 = S_MOV_B64_IMM_PSEUDO <k>",
+        "vector": f"$vgpr2_vgpr3 = V_MOV_B64_PSEUDO <k>, {EXEC}",
+    },
+    high=[0, -1, 1, 0x1234, 0x3F800000, 0x3FF00000, -(2**31)],
+    low=[0, 1, 65, 0x1234, 0x3F800000, 2**31, 2**32 - 16, 2**32 - 17],
+    target=TARGETS,
+)
+def wide_constant(move: str, high: int, low: int, target: Target) -> Case | None:
+    return _case_on(target, [move.replace("<k>", str(high << 32 | low))], "postrapseudos")
