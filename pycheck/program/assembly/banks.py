@@ -31,14 +31,14 @@ _SLOTS = {
 
 def apply_banks(blocks: Sequence[Block], doubts: dict[Instruction, str]) -> None:
     """Renames each VGPR to the one that the hardware uses, on every path to it."""
-    states = _banks_on_entry(blocks)
+    states = banks_on_entry(blocks)
     # Equal lines share their roles. Each entry holds those, which keeps their id from reuse.
     renamed: dict[tuple[int, Banks], tuple[object, Instruction]] = {}
     for block in blocks:
         banks = states.get(block, _ON_ENTRY)
         for instruction in block.instructions:
             if instruction.opcode.base in SWITCHES:
-                banks = _after(instruction, banks)
+                banks = banks_after(instruction, banks)
             elif banks == _ON_ENTRY or "SALU" in instruction.opcode.traits:
                 continue
             elif known := renamed.get(key := (id(roles := instruction.roles), banks)):
@@ -52,10 +52,10 @@ def apply_banks(blocks: Sequence[Block], doubts: dict[Instruction, str]) -> None
 
 
 def switches_banks(instruction: Instruction) -> bool:
-    return _after(instruction, _ON_ENTRY) != _ON_ENTRY
+    return banks_after(instruction, _ON_ENTRY) != _ON_ENTRY
 
 
-def _banks_on_entry(blocks: Sequence[Block]) -> dict[Block, Banks]:
+def banks_on_entry(blocks: Sequence[Block]) -> dict[Block, Banks]:
     states = {blocks[0]: _ON_ENTRY}
     pending = [blocks[0]]
     while pending:
@@ -63,7 +63,7 @@ def _banks_on_entry(blocks: Sequence[Block]) -> dict[Block, Banks]:
         banks = states[block]
         for instruction in block.instructions:
             if instruction.opcode.base in SWITCHES:
-                banks = _after(instruction, banks)
+                banks = banks_after(instruction, banks)
         for successor in block.successors:
             pairs = zip(states.get(successor, banks), banks, strict=True)
             joined = tuple(old if old == new else None for old, new in pairs)
@@ -73,7 +73,7 @@ def _banks_on_entry(blocks: Sequence[Block]) -> dict[Block, Banks]:
     return states
 
 
-def _after(instruction: Instruction, banks: Banks) -> Banks:
+def banks_after(instruction: Instruction, banks: Banks) -> Banks:
     name = instruction.opcode.base
     if name == "S_SET_VGPR_MSB":
         return _fields(instruction.immediate("simm16"))
@@ -93,7 +93,7 @@ def _fields(value: int) -> Banks:
 
 
 @lru_cache(maxsize=4096)
-def _slots(code: Opcode) -> dict[str, int]:
+def slots_of(code: Opcode) -> dict[str, int]:
     if code.base.startswith("V_WMMA_LD_SCALE"):
         return {}
     groups = next((roles for trait, roles in _SLOTS.items() if trait in code.traits), ())
@@ -117,7 +117,7 @@ def _rename(instruction: Instruction, banks: Banks) -> bool:
     """False if the bank of one of its registers is not known."""
     roles = dict(instruction.roles)
     operands = list(instruction.operands)
-    slots = _slots(instruction.opcode)
+    slots = slots_of(instruction.opcode)
     start = 0
     for name, operand in instruction.roles.items():
         register = operand.register
