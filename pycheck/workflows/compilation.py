@@ -24,6 +24,8 @@ from pycheck.program.mir import read_mir
 from pycheck.program.mir.module import read_signatures, read_triple
 from pycheck.program.model import Program
 
+_IGNORED_FEATURE = re.compile(r"^'(.+)' is not a recognized feature", re.MULTILINE)
+
 
 @dataclass(frozen=True)
 class Compilation:
@@ -65,6 +67,9 @@ class Compilation:
         done = run_tool(command, input=text or self.text, timeout=self.timeout)
         if done.status and (reason := why_inexpressible(self.build, done.stderr)):
             raise Inexpressible(reason)
+        for feature in _IGNORED_FEATURE.findall(done.stderr):
+            if feature in self.invocation.mattr.split(","):
+                raise Inexpressible(f"LLVM {self.build.name} has no feature {feature[1:]}")
         return done
 
     def reprint(self, text: str | None = None) -> Completed:

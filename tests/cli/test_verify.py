@@ -129,13 +129,14 @@ def test_a_processor_that_the_checkers_lack_is_inconclusive(pycheck, write):
         (None, ("--pass", "no-such-pass", "--mcpu", "gfx942"), "no-such-pass"),
         (None, ("--pass", "post-RA-hazard-rec", "--mcpu", "gfx9422"), "unknown processor"),
         (None, ("--mcpu", "gfx942"), "--pass"),
+        (None, (*HAZARDS, "--mattr", "+wavefronsize32"), "no feature wavefronsize32"),
         (None, ("--pass", "si-post-ra-16bit-mov-folding", "--mcpu", "gfx1100"), "skipped"),
         ("", HAZARDS, "no machine function"),
         (mir(f=["V_FROB_B32 0"]), HAZARDS, "V_FROB_B32"),
         (mir(f=["$vgpr0 = = 1"]), HAZARDS, "in.mir:"),
         ("---\nname: [\n", HAZARDS, "in.mir:2"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_what_cannot_be_run_exits_2(pycheck, write, text, words, message):
     file = write("in.mir", mir(f=["S_ENDPGM 0"]) if text is None else text)
