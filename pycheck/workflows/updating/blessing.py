@@ -57,7 +57,8 @@ class _Update:
     def __call__(self, source: Source, runner: Runner) -> list[Result]:
         # FileCheck stops a run whose check lines are missing or malformed, as they may well be.
         unchecked = Runner(runner.build, replace(self.whole, filecheck=False, excuses=False))
-        with unchecked.open(source, runner.suites.folder(source.path.parent)) as test:
+        folder = runner.suites.folder(source.path.parent)
+        with unchecked.open(source, folder) as test:
             results = test.results()
             runs = _checked(test)
         if not any(run.functions for run in runs):
@@ -75,12 +76,28 @@ class _Update:
         text = rewrite(source, runs, keep=excused | unchosen | hand_written)
         if text != source.text:
             _save(text, source)
-        results = self._chosen(runner.run(source.path))
-        results = _noted(results, _KEPT, hand_written)
+        if excused:
+            results = runner.run(source.path)
+        else:  # the output is the same, so the checkers need not see it again
+            checks_only = Runner(runner.build, replace(self.whole, checkers=False))
+            results = _joined(checks_only.run(source.path, folder), results)
+        results = _noted(self._chosen(results), _KEPT, hand_written)
         return _noted(results, UPDATED) if text != source.text else results
 
     def _chosen(self, results: list[Result]) -> list[Result]:
         return [each for each in results if not each.function or self.asked.chooses(each.function)]
+
+
+def _joined(checked: list[Result], judged: list[Result]) -> list[Result]:
+    """Where the new CHECK lines hold, what the checkers said stands, at the new lines."""
+    earlier = {(each.run, each.function): each for each in judged}
+    results = []
+    for new in checked:
+        old = earlier.pop((new.run, new.function), None)
+        if old and new.verdict is Verdict.PASS:
+            new = replace(old, line=new.line, run_line=new.run_line, notes=new.notes)
+        results.append(new)
+    return [*results, *earlier.values()]
 
 
 def _checked(test: LitTest) -> list[Checked]:
