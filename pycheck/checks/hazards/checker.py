@@ -8,9 +8,9 @@ from operator import attrgetter
 from pycheck.base.results import Finding
 from pycheck.checks.hazards.engine import Engine, Violation
 from pycheck.checks.hazards.findings import distinct, erratum_finding, hazard_finding
-from pycheck.checks.hazards.inline import with_inline_code
 from pycheck.checks.hazards.model import Erratum
 from pycheck.checks.hazards.rules import ERRATA, HAZARDS
+from pycheck.checks.inline import with_inline_code
 from pycheck.checks.rule import Judgement
 from pycheck.isa.opcodes import Opcode
 from pycheck.isa.pipes import is_inline_assembly

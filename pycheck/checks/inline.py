@@ -13,21 +13,27 @@ lazy from pycheck.program.assembly import read_assembly
 
 _ESCAPE = re.compile(r"\\([0-9A-Fa-f]{2})")
 _PLACEHOLDER = re.compile(r"\$(?:(\d{1,4})|\{(\d{1,4})(?::\w)?\})")
-_UNREADABLE = "the hazards of this inline assembly are not known: it is not plain, straight code"
+_UNREADABLE = "this inline assembly branches or cannot be read"
+
+
+def inline_code(statement: Instruction, target: Target) -> list[Instruction] | None:
+    """A statement's instructions, on its line. None if it branches or cannot be read."""
+    code = _read(_filled_in(statement), target)
+    return code and [replace(each, line=statement.line) for each in code]
 
 
 def with_inline_code(function: Function) -> tuple[Function, list[Doubt]]:
-    """A copy with each statement's instructions in its place, on its line."""
+    """A copy with each statement's instructions in its place."""
     doubts = []
 
     def expanded(instruction: Instruction) -> list[Instruction]:
         if not is_inline_assembly(instruction.opcode):
             return [instruction]
-        code = _read(_filled_in(instruction), function.target)
+        code = inline_code(instruction, function.target)
         if code is None:
             doubts.append(Doubt(instruction.line, _UNREADABLE))
             return [replace(instruction, opcode=opcode("unreadable inline assembly"))]
-        return [replace(each, line=instruction.line) for each in code]
+        return code
 
     copies = {
         block: replace(block, instructions=[i for one in block.instructions for i in expanded(one)])
