@@ -149,6 +149,11 @@ def _vector_access(opcode: Opcode) -> Access | None:
     return Access.STORE if is_store else Access.LOAD
 
 
+def is_cache_operation(opcode: Opcode) -> bool:
+    """A write-back or an invalidate of the vector caches."""
+    return opcode.base in _CACHE_OPERATIONS or bool(_UNCOUNTED.match(opcode.name))
+
+
 def completion_queues(access: Access, target: Target) -> tuple[Queue, ...]:
     """The queues that an operation leaves when it is done."""
     table = _GFX12 if target.generation >= 12 else _GFX10 if target.generation >= 10 else _GFX9

@@ -78,7 +78,7 @@ class Instruction:
     line: int
     text: str
     flags: frozenset[str] = frozenset()
-    """MIR's: `frame-setup`, `nofpexcept`, `nuw`, ..."""
+    """MIR's: `frame-setup`, `nofpexcept`, `nuw`, ...; `mmra:local` if that limits a fence."""
     memory: tuple[MemoryOperand, ...] = ()
     bundle: Instruction | None = None
     """The head of the bundle that it is in. A `BUNDLE` head reads and writes nothing itself."""
@@ -179,6 +179,8 @@ class Function:
     """The IR function's attributes, or a kernel descriptor's fields without `.amdhsa_`."""
     properties: Mapping[str, Any] = field(default_factory=dict)
     """The MIR document, less its body."""
+    sync_scopes: tuple[str, ...] = ()
+    """The file's scope names as they first appear, which is how `llc` numbers them for fences."""
     frame: Frame = field(default_factory=Frame)
     virtual_registers: Mapping[str, Register] = field(default_factory=dict)
     doubts: list[Doubt] = field(default_factory=list)

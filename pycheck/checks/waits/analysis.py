@@ -46,6 +46,7 @@ from pycheck.checks.waits import (
     issuing,
     memory,
     modes,
+    ordering,
     promises,
     registers,
     replay,
@@ -66,6 +67,7 @@ _TOPICS: tuple[Topic, ...] = (
     waiting.steps,
     modes.steps,
     promises.check_steps,
+    ordering.check_steps,
     replay.steps,
     registers.steps,
     boundaries.steps,
@@ -74,6 +76,7 @@ _TOPICS: tuple[Topic, ...] = (
     memory.note_steps,
     boundaries.note_steps,
     promises.note_steps,
+    ordering.note_steps,
 )
 
 
@@ -155,7 +158,8 @@ def prepare(function: Function, opcodes: set[Opcode], policy: WaitPolicy, **more
         settings["has_single_groups"] = policy.replay == "single" or {False} in replaying
     settings["has_transfers"] = any(map(_is_transfer, opcodes))
     settings["has_scalar_aliases"] = function.form == "mir"
-    settings["flat_reaches_lds"] = not _splits_workgroups(function)
+    settings["flat_reaches_lds"] = not ordering.splits_workgroups(function)
+    settings["has_orderings"] = ordering.has_orderings(function, opcodes)
     steps = _steps_for(**settings | more)
     return Walk(function, steps.setup, steps, registers.check_registers)
 
@@ -165,13 +169,6 @@ def having(function: Function, opcodes: set[Opcode]) -> list[Instruction]:
 
 
 _is_transfer = cache(pipes.is_lds_dma)
-
-
-def _splits_workgroups(function: Function) -> bool:
-    """In tgsplit mode a workgroup has no LDS."""
-    attributes = function.attributes
-    is_declared = attributes.get("tg_split") == "1" or "amdgpu-tg-split" in attributes
-    return is_declared or function.target.has("tgsplit")
 
 
 @cache

@@ -8,6 +8,7 @@ from pycheck.checks.waits.gds import hasty_successors
 from pycheck.checks.waits.pending import WIDEST_COUNTER
 from pycheck.checks.waits.promises import marks_reached
 from pycheck.checks.waits.strictness import strict_waits
+from pycheck.checks.waits.vccz import stale_branches
 from pycheck.isa.counters import is_ordered_gds
 from pycheck.isa.opcodes import opcode
 from pycheck.program.model import Function
@@ -25,6 +26,7 @@ def check_waits(function: Function, policy: WaitPolicy = DEFAULT_POLICY) -> Judg
         setup = analysis.walk.setup
         violations += (found for block in code for found in hasty_successors(block, setup))
     judgement = Judgement(explain(analysis, violations), list(analysis.walk.doubts))
+    judgement.findings += stale_branches(function)
     if policy.report_strict:
         # Every age that a count could name must be told apart.
         walk = prepare(function, opcodes, policy, marks=marks, promised_ages=WIDEST_COUNTER)

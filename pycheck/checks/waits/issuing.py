@@ -15,15 +15,15 @@ from pycheck.isa.registers import EXEC, NAMED, VECTOR_UNITS
 from pycheck.isa.targets import Target
 from pycheck.program.model import Instruction
 
-LDS_SPACE, FLAT_SPACE = 3, 0
+FLAT_SPACE, GLOBAL_SPACE, LDS_SPACE = 0, 1, 3
 
 REPLAYABLE = halves.NO_REGISTER
 """Stands among the sources of every translation that is not of a read-modify-write."""
 
 # Sources are held until their own counter lets them go or the whole operation is done.
-UNFINISHED_REPLAY, _UNFINISHED_READ, _UNFINISHED_GDS = Fact(), Fact(), Fact()
-REPLAY_SOURCE = Fact(on_write=rules.REPLAY_SOURCE, ends_with=UNFINISHED_REPLAY)
-ASSUMED_SOURCE = Fact(on_write=rules.REPLAY_ASSUMED, ends_with=UNFINISHED_REPLAY)
+_UNFINISHED_REPLAY, _UNFINISHED_READ, _UNFINISHED_GDS = (Fact(is_twin=True) for _ in range(3))
+REPLAY_SOURCE = Fact(on_write=rules.REPLAY_SOURCE, ends_with=_UNFINISHED_REPLAY)
+ASSUMED_SOURCE = Fact(on_write=rules.REPLAY_ASSUMED, ends_with=_UNFINISHED_REPLAY)
 UNREAD_SOURCE = Fact(on_write=rules.SOURCE_UNREAD, ends_with=_UNFINISHED_READ, horizon=7)
 _GDS_SOURCE = Fact(on_write=rules.SOURCE, ends_with=_UNFINISHED_GDS)
 _EXPORT_SOURCE = Fact(on_write=rules.SOURCE)

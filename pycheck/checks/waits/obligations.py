@@ -21,8 +21,6 @@ from pycheck.isa import counters, pipes
 from pycheck.program.model import Function, Instruction
 
 _RULES = (rules.DROPPED, rules.RELAXED, rules.LDS_UNPROVEN)
-_RELEASE = 5
-_SYSTEM, _AGENT, _WORKGROUP = 1, 2, 3
 _ORDERING_COUNTERS = COMPLETION_COUNTERS | {"xcnt"}
 
 
@@ -51,6 +49,7 @@ def check_obligations(
         must_prove_no_alias=must_prove,
     )
     walk.originals, walk.additions = graft.originals, graft.additions()
+    walk.input = before
     analysis = analyse(walk, code)
     broken = [
         (block, _judged(violation, after))
@@ -82,21 +81,11 @@ def _promises(before: Function, after: Function) -> set[Instruction]:
         for instruction in before.instructions()
         if instruction.opcode.name in names or _ordering_counts(instruction, before)
     }
-    return promises if _releases(after) else promises | _releases(before)
+    return promises if _fences(after) else promises | _fences(before)
 
 
-def _releases(function: Function) -> set[Instruction]:
-    """The fences that publish LDS to the workgroup, and so the DMA loads before them."""
-    # Named scopes are numbered as they are first met, so a name in the text upsets the numbers.
-    scopes = (_SYSTEM,) if "syncscope(" in function.text else (_SYSTEM, _AGENT, _WORKGROUP)
-    return {
-        fence
-        for fence in function.instructions()
-        if fence.opcode.name == "ATOMIC_FENCE"
-        and fence.immediate("ordering") >= _RELEASE
-        and fence.immediate("scope") in scopes
-        and "mmra" not in fence.text
-    }
+def _fences(function: Function) -> set[Instruction]:
+    return {item for item in function.instructions() if item.opcode.name == "ATOMIC_FENCE"}
 
 
 def _awaits_wait_insertion(function: Function) -> bool:

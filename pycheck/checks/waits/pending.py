@@ -1,6 +1,6 @@
 """The state of the analysis: what may be in flight at one point, and how old it is."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import reduce
 from itertools import zip_longest
@@ -28,6 +28,7 @@ class Fact:
     """The way by which a result comes back, if later results cannot overtake it there."""
     ends_with: Fact | None = None
     """A twin in the queue that says when the operation is done, and so needs no source."""
+    is_twin: bool = False
     horizon: int = WIDEST_COUNTER
     """Ages past this are not told apart."""
     keeps_every_age: bool = False
@@ -38,8 +39,8 @@ Facts = Mapping[Fact, Ages]
 _NO_FACTS: Facts = {}
 
 
-def union(ages: Ages) -> int:
-    return reduce(or_, ages, 0)
+def union(masks: Iterable[int]) -> int:
+    return reduce(or_, masks, 0)
 
 
 def youngest(ages: Ages, mask: int = -1) -> int:
@@ -122,20 +123,27 @@ class Pending:
         return bool(queues)
 
     def settle(self) -> None:
-        """After operations have retired: frees the sources of those that are done."""
+        """After operations have retired: a source and its twin end when either does."""
         self.unreadable = self.unwritable = 0
-        twinned = []
+        sources, twins = [], []
         for queue, facts in self.queues.items():
             for fact, ages in facts.items():
                 if fact.ends_with:
-                    twinned.append((queue, fact, fact.ends_with))
+                    sources.append((queue, fact, union(ages)))
                 elif fact.on_write:
-                    self.guard(fact, reduce(or_, ages))
-        for queue, fact, twin in twinned:
-            unfinished = union(tuple(union(ages) for _, ages in self.holding(twin)))
-            held = union(self.queues[queue][fact])
-            self.unwritable |= held & unfinished
-            if held & ~unfinished:
+                    self.guard(fact, union(ages))
+                elif fact.is_twin:
+                    twins.append((queue, fact, union(ages)))
+        for queue, fact, units in twins:
+            held = union(mask for _, source, mask in sources if source.ends_with is fact)
+            if not held:
+                self.replace(queue, fact, ())
+            elif units & ~held:
+                self.forget(queue, fact, ~held)
+        for queue, fact, units in sources:
+            unfinished = union(mask for _, twin, mask in twins if twin is fact.ends_with)
+            self.unwritable |= units & unfinished
+            if units & ~unfinished:
                 self.forget(queue, fact, ~unfinished)
                 if not any(other.ends_with for other in self.queues[queue]):
                     del self.queues[queue]

@@ -11,6 +11,7 @@ from pycheck.checks.waits import rules
 from pycheck.checks.waits.boundaries import DONE_AFTER_CALL, is_end, is_outside
 from pycheck.checks.waits.issuing import is_read_modify_write, is_translated
 from pycheck.checks.waits.memory import DMA_FILLS, is_async, is_coherent, note
+from pycheck.checks.waits.ordering import fence_counters, publishes_lds
 from pycheck.checks.waits.pending import WIDEST_COUNTER, Ages, Fact, youngest
 from pycheck.checks.waits.replay import has_replayable
 from pycheck.checks.waits.rules import WaitRule
@@ -112,9 +113,13 @@ def _promise(walk: Walk, stand_in: Instruction) -> None:
     wait = walk.originals[stand_in]
     if is_wait(wait.opcode, walk.setup.target):
         promise_counts(walk, wait, counts_of(wait, walk.setup.target))
-    else:
-        for queue, ages in walk.pending.holding(DMA_FILLS):
-            _make_due(walk, wait, queue, _DUE, ages, -1)
+        return
+    if walk.input and wait.opcode.name == "ATOMIC_FENCE":
+        promise_counts(walk, wait, dict.fromkeys(fence_counters(wait, walk.input), 0))
+        if not publishes_lds(wait, walk.input):
+            return
+    for queue, ages in walk.pending.holding(DMA_FILLS):
+        _make_due(walk, wait, queue, _DUE, ages, -1)
 
 
 def promise_counts(walk: Walk, wait: Instruction, counts: Mapping[str, int]) -> None:
@@ -145,6 +150,8 @@ def _make_due(
 
 
 def _check_due(walk: Walk, instruction: Instruction) -> None:
+    if instruction in walk.additions and counters.is_cache_operation(instruction.opcode):
+        return  # part of a lowered fence, whose waits may follow
     for fact in (_DUE, _MILDLY_DUE, _DUE_BY_MARK):
         for queue, ages in walk.pending.holding(fact):
             if rule := _rule_broken(walk, instruction, queue, fact):

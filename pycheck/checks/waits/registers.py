@@ -89,16 +89,19 @@ def _undefined(instruction: Instruction) -> int:
 
 def _check(walk: Walk, instruction: Instruction, reads: int, writes: int) -> None:
     pending = walk.pending
+    completion = operation_of(instruction, walk.setup).completion
     is_alu = pipes.is_valu(instruction.opcode)
     for queue, fact, ages in pending.facts():
         if not fact.on_write or _is_interlocked(queue, is_alu, pending.modes):
             continue
         guarded = union(ages)
         # A 16-bit load may write the whole VGPR, putting back the other half as it found it.
-        widen = halves.whole_dwords if is_alu and fact.on_read else int
-        if fact.on_read and (units := guarded & widen(reads)):
+        read = halves.whole_dwords(reads) if is_alu else reads
+        is_unordered = fact.on_read and queue not in completion
+        written = halves.whole_dwords(writes) if is_unordered else writes
+        if fact.on_read and (units := guarded & read):
             rule = fact.on_read
-        elif (units := guarded & widen(writes)) and not _follows(walk, instruction, queue, fact):
+        elif (units := guarded & written) and not _follows(walk, instruction, queue, fact):
             rule = fact.on_write
         else:
             if units and fact is REPLAY_SOURCE:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pycheck.checks.waits import rules
 from pycheck.checks.waits.issuing import (
     REPLAYABLE,
-    UNFINISHED_REPLAY,
     is_read_modify_write,
     is_translated,
 )
@@ -72,9 +71,7 @@ def _start_vector(walk: Walk, instruction: Instruction) -> None:
 
 def _end_group(pending: Pending, group: Queue) -> None:
     del pending.queues[group]
-    for queue, _ in pending.holding(UNFINISHED_REPLAY):
-        if (queue.counter == "kmcnt") == (group is SCALAR_TRANSLATION):
-            pending.replace(queue, UNFINISHED_REPLAY, ())
+    pending.settle()
 
 
 def has_replayable(pending: Pending) -> bool:

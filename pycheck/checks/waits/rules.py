@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pycheck.base.results import Severity
 from pycheck.checks.rule import Owner, Rule
-from pycheck.isa.targets import GFX1250, SUPPORTED, parse_target
+from pycheck.isa.targets import GFX9, GFX1250, SUPPORTED, parse_target
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -37,7 +37,8 @@ READ = WaitRule(
 OVERWRITE = WaitRule(
     name="wait-overwrite",
     summary="A register that a late result is bound for may not be written until that has arrived, "
-    "except by an operation whose result comes back behind it by the same path.",
+    "except by an operation whose result comes back behind it by the same path. Nor may its "
+    "other half, except by a load from the same kind of memory.",
     problem="{consumer} writes {registers}, and the result of {producer} may land on top of it",
 )
 SOURCE = WaitRule(
@@ -140,6 +141,31 @@ WRITE_BACK = WaitRule(
     source="LLVM's AMDGPUUsage on the memory model.",
     owners=_LEGALIZER,
 )
+RELEASE = WaitRule(
+    name="wait-release",
+    summary="An access that MIR marks as a release starts only when the wave's earlier accesses "
+    "are done, as far as its scope could see them out of order.",
+    problem="{consumer} releases memory while {producer} may be in flight",
+    source=WRITE_BACK.source,
+    owners=_LEGALIZER,
+)
+ACQUIRE = WaitRule(
+    name="wait-acquire",
+    summary="An access that MIR marks as an acquire, or as a volatile one to global memory, is "
+    "done before the next access or cache invalidate starts.",
+    problem="{consumer} may overtake {producer}, which is an acquire or volatile",
+    source=WRITE_BACK.source,
+    owners=_LEGALIZER,
+)
+CACHE_ORDER = WaitRule(
+    name="wait-cache-order",
+    summary="Cache operations of device or system scope do not keep their place among accesses. "
+    "Stores and atomics must be done before a write-back starts, and an invalidate before a load.",
+    problem="{consumer} may overtake {producer}",
+    targets=GFX1250,
+    source="The gfx1250 memory model of LLVM 23 and 24 (llvm/llvm-project#175865).",
+    owners=_LEGALIZER,
+)
 ORDERED_GDS = WaitRule(
     name="wait-gds-ordered",
     summary="An ordered count, streamout or wave sync operation must run alone: earlier GDS "
@@ -154,6 +180,13 @@ ORDERED_GDS_END = WaitRule(
     problem="{consumer} comes right after the wait for {producer}",
     targets=ORDERED_GDS.targets,
     remedy="Put `s_nop 0` between the wait and `s_endpgm`.",
+)
+STALE_VCCZ = WaitRule(
+    name="wait-vccz",
+    summary="A write to one half of VCC does not update VCCZ.",
+    problem="{consumer} tests VCCZ, which {producer} has left out of date",
+    targets=GFX9,
+    remedy="Put `s_mov_b64 vcc, vcc` before the branch.",
 )
 ENTRY = WaitRule(
     name="wait-entry",

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
-from pycheck.checks.waits.issuing import UNFINISHED_REPLAY, barrier_number
+from pycheck.checks.waits.issuing import barrier_number
 from pycheck.checks.waits.pending import Pending
 from pycheck.checks.waits.walk import Setup, Step, Walk
 from pycheck.isa import counters
@@ -43,11 +43,7 @@ def _decoded(opcode: Opcode, immediate: int, target: Target) -> Mapping[str, int
 def apply_wait(pending: Pending, counts: Mapping[str, int]) -> None:
     has_retired = False
     for counter, count in counts.items():
-        if pending.retire(counter, count):
-            has_retired = True
-            if counter == "xcnt" and not count:
-                for queue, _ in pending.holding(UNFINISHED_REPLAY):
-                    pending.replace(queue, UNFINISHED_REPLAY, ())
+        has_retired |= pending.retire(counter, count)
     if has_retired:
         pending.settle()
 

@@ -28,6 +28,8 @@ class Setup:
     """Whether anything moves data between memory and LDS."""
     has_scalar_aliases: bool = False
     """Whether memory operands can tell that a store reaches what a scalar load reads."""
+    has_orderings: bool = False
+    """Whether anything releases, acquires or is volatile."""
     flat_reaches_lds: bool = True
     marks: int = 0
     """How many async marks back a wait can reach; 0 if there is no such wait."""
@@ -88,6 +90,8 @@ class Walk:
     promises: list[Instruction] = field(default_factory=list)
     """The waits and marks that have made an operation due. Each has the bit of its index."""
     promise_bits: dict[Instruction, int] = field(default_factory=dict)
+    input: Function | None = None
+    """The earlier version, if the function is held to its promises."""
     originals: dict[Instruction, Instruction] = field(default_factory=dict)
     """For each stand-in of a wait of the input, that wait."""
     additions: Collection[Instruction] = ()

@@ -16,6 +16,7 @@ from pycheck.program.mir.syntax import MalformedError, strip_comments
 from pycheck.program.model import Block, Doubt, Instruction
 
 _LABEL = re.compile(r"bb\.(\d{1,9})(?:\.[^\s:(]*)?\s*(?:\(.*\))?\s*:\s*")
+_MMRA = re.compile(r"\bmmra (!\d+)")
 _RETURN_ADDRESS = numbered("s", 30, 2)
 
 
@@ -75,6 +76,8 @@ class BodyReader:
             found = decode(text, self.target, self.virtuals)
             memory = read_memory(found.memory, self.metadata) if found.memory else ()
             instruction = Instruction(*found[:5], line, text, found.flags, memory, self._bundle)
+            if "mmra !" in text and (node := _MMRA.search(text)):
+                instruction.flags |= {f"mmra:{name}" for name in self.metadata.fenced(node[1])}
             block.instructions.append(instruction)
             if found.doubt:
                 self.doubts.append(Doubt(line, found.doubt))

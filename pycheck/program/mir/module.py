@@ -66,3 +66,9 @@ class Metadata:
         """A scope list as (domain, scope). The second item of a scope is its domain."""
         scopes = ((scope, self.items(scope)) for scope in self.items(node))
         return frozenset((items[1], scope) for scope, items in scopes if len(items) > 1)
+
+    def fenced(self, node: str) -> list[str]:
+        """The address spaces that a fence's tag, or list of tags, limits it to."""
+        tags = [self.items(node), *map(self.items, self.items(node))]
+        keys = ('!"amdgpu-synchronize-as"', '!"amdgpu-as"')
+        return [tag[1].strip('!"') for tag in tags if len(tag) == 2 and tag[0] in keys]

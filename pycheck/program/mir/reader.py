@@ -1,5 +1,6 @@
 """Joins a MIR file's documents, IR attributes, frames and bodies into a program."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,6 +17,7 @@ from pycheck.program.model import Frame, FrameObject, Function, Program
 _ENTRY_CONVENTIONS = {"spir_kernel"} | {
     f"amdgpu_{stage}" for stage in ("kernel", "vs", "gs", "ps", "cs", "es", "hs", "ls")
 }
+_SYNC_SCOPE = re.compile(r'^[^;#\n]*?syncscope\("([^"]+)"\)', re.MULTILINE)
 
 
 def read_mir(text: str, file: str, target: Target | None, like: Program | None = None) -> Program:
@@ -26,9 +28,11 @@ def read_mir(text: str, file: str, target: Target | None, like: Program | None =
     documents = list(split_documents(text))
     module = documents.pop(0).content if documents and documents[0].is_module else ""
     reader = _FunctionReader(file, target, module, like)
+    scopes = tuple(dict.fromkeys(_SYNC_SCOPE.findall(text))) if "syncscope(" in text else ()
     functions: dict[str, Function] = {}
     for document in documents:
         function = reader.read(document)
+        function.sync_scopes = scopes
         if functions.setdefault(function.name, function) is not function:
             raise InputError(f"function {function.name} is defined twice", file, document.line)
     return Program(file, list(functions.values()))
@@ -54,7 +58,7 @@ class _FunctionReader:
             frame, is_entry = _frame(fields), _is_entry(fields, signature)
         except (MalformedError, PycheckError) as error:
             raise InputError(f"in {name}: {error}", self.file, document.line) from error
-        except (KeyError, TypeError, ValueError, AttributeError) as error:
+        except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
             problem = f"the registers, frame or function information of {name} are malformed"
             raise InputError(f"{problem} ({error})", self.file, document.line) from error
         reader = BodyReader(self.file, target, virtuals, metadata)

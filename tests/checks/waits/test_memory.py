@@ -39,6 +39,7 @@ RETURN = "s_setpc_b64 s[30:31]"
         ("gfx90a", "s_store_dword s0, s[2:3], 0|s_dcache_wb", set()),
         ("gfx1100", "scratch_store_b32 v0, v1, off|s_sendmsg sendmsg(MSG_DEALLOC_VGPRS)", {"end"}),
         ("gfx1100", "global_store_b32 v0, v1, s[0:1]|s_sendmsg sendmsg(MSG_DEALLOC_VGPRS)", set()),
+        ("gfx1100", "s_swappc_b64 s[30:31], s[4:5]|s_sendmsg sendmsg(MSG_DEALLOC_VGPRS)", {"end"}),
         ("gfx1030", "global_load_dword v0, v1, s[0:1]|s_sendmsg 3", {"end"}),
         ("gfx1100", "ds_ordered_count v0, v1 gds|s_nop 0", {"gds-ordered"}),
         ("gfx1100", "ds_ordered_count v0, v1 gds|s_waitcnt lgkmcnt(0)", {"gds-end"}),
@@ -91,6 +92,8 @@ def fill_and_read(written, read):
     [
         (" into @a", " from @a", {"lds-dma"}, set()),
         (" into @a", " from @b", set(), set()),
+        (" into %ir.a", " from %ir.b", {"lds-unknown?"}, {"lds-unproven"}),
+        (" into %ir.a, !alias.scope !2", " from %ir.b", {"lds-unknown?"}, set()),
         (" into @a", " from @a + 256", {"lds-unknown?"}, set()),
         (", !alias.scope !2", ", !alias.scope !2", {"lds-dma"}, set()),
         (", !alias.scope !2", ", !noalias !2", set(), set()),

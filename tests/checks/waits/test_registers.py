@@ -62,6 +62,20 @@ GUARDED = [
     ),
     ("gfx1100", f"{HIGH_HALF}|@|v_not_b16 v0.l, v1.l", "s_waitcnt vmcnt(0)", "s_nop 0", "read"),
     (
+        "gfx1100",
+        f"{HIGH_HALF}|@|ds_load_u16_d16 v1, v3",
+        "s_waitcnt vmcnt(0)",
+        "s_nop 0",
+        "overwrite",
+    ),
+    (
+        "gfx90a",
+        "s_mov_b32 vcc_lo, 0|.Lhere: @|s_cbranch_vccz .Lend|.Lend: s_nop 0",
+        "s_mov_b64 vcc, vcc",
+        "s_nop 7",
+        "vccz",
+    ),
+    (
         "gfx1200",
         f"{IS_FIRST}|@|s_cselect_b32 s0, 1, 0",
         "s_wait_kmcnt 0",

@@ -30,6 +30,12 @@ SINGLE_GROUP = "s_setreg_imm32_b32 hwreg(1, 25, 1), 0"
         (f"{SCALAR}|s_load_b32 s0, s[2:3], 0", {"xcnt-source"}),
         (f"{SCALAR}|s_wait_kmcnt 0|s_mov_b32 s0, 0", set()),
         (f"{SCALAR}|{STORE}|s_mov_b32 s0, 0", set()),
+        (f"global_store_b32 v0, v2, s[0:1]|{SCALAR}|s_wait_kmcnt 0|s_mov_b32 s0, 0", set()),
+        (
+            f"{STORE}|{LOAD}|s_wait_xcnt 1|global_load_b32 v9, v[0:1], off|s_wait_loadcnt 0|"
+            "v_mov_b32 v0, 0",
+            set(),
+        ),
         (f"global_prefetch_b8 v[2:3], off|{CLOBBER}", set()),
         (f"{STORE}|{ATOMIC}", {"xcnt-atomic"}),
         (f"{STORE}|s_wait_xcnt 0|{ATOMIC}|{ATOMIC}", set()),
