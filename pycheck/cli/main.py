@@ -2,6 +2,8 @@
 
 import importlib
 import sys
+lazy import traceback
+lazy from concurrent.futures import BrokenExecutor
 
 import click
 lazy from click.shell_completion import CompletionItem
@@ -52,7 +54,7 @@ class LazyGroup(click.Group):
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
-        except BrokenPipeError:
+        except BrokenPipeError, click.ClickException, click.exceptions.Exit:
             raise
         except (PycheckError, OSError) as error:
             click.echo(f"error: {error}", err=True)
@@ -60,6 +62,12 @@ class LazyGroup(click.Group):
         except KeyboardInterrupt:
             click.echo("interrupted", err=True)
             sys.exit(130)
+        except MemoryError, BrokenExecutor:
+            click.echo("error: out of memory, or a worker was killed; try a lower -j", err=True)
+            sys.exit(2)
+        except Exception:  # Python's own status, 1, would pass for a verdict
+            click.echo(f"{traceback.format_exc()}error: this is a bug in pycheck", err=True)
+            sys.exit(2)
 
 
 @click.group("pycheck", cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

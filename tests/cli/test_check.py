@@ -40,6 +40,12 @@ def test_mir_that_is_cut_off_is_an_error(pycheck, write, end, status):
     assert pycheck("check", write("a.mir", text.split(end)[0] + end), *GFX942).status == status
 
 
+def test_a_bug_in_pycheck_is_no_verdict(pycheck, monkeypatch):
+    monkeypatch.setattr("pycheck.cli.check.check", lambda *_: 1 / 0)
+    outcome = pycheck("check", "a.s")
+    assert (outcome.status, "ZeroDivisionError" in outcome.text) == (2, True)
+
+
 def test_an_unknown_opcode_is_inconclusive_and_named(pycheck, write):
     outcome = pycheck("check", write("a.s", "s_nop 0\nv_frob_b32 v0, v1\ns_endpgm\n"), *GFX942)
     assert outcome.status == 3

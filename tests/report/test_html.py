@@ -22,7 +22,8 @@ def browser():
         give_up("needs the chromium and chromium-driver packages")
     options = webdriver.ChromeOptions()
     options.binary_location = chromium
-    for argument in ("--headless", "--no-sandbox", "--disable-dev-shm-usage"):
+    as_root = ["--no-sandbox"] if os.geteuid() == 0 else []  # it cannot start otherwise
+    for argument in ("--headless", "--disable-dev-shm-usage", *as_root):
         options.add_argument(argument)
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     with webdriver.Chrome(options, webdriver.ChromeService(driver)) as browser:

@@ -103,6 +103,12 @@ def test_check_lines_are_renewed_and_all_else_is_kept(update):
     assert "rewritten" not in printed
 
 
+def test_output_that_cannot_be_judged_is_written_and_inconclusive(update):
+    status, text, printed = update(PADS.replace("gfx942", "gfx803").replace("== 1", ">= 0"))
+    assert (status, "CHECK-NEXT" in text) == (3, True)
+    assert "gfx803" in printed
+
+
 def test_line_ends_are_kept(update):
     assert update(PADS.replace("\n", "\r\n"))[1] == FRESH_PADS.replace("\n", "\r\n")
 

@@ -176,7 +176,9 @@ def _value_operand(role: Role, word: Word, roles: dict[str, Operand]) -> Operand
     text = word.operand.text
     if role.type == "SOPPBrTarget":
         number = word.number if word.shape == CONSTANT else None
-        return Operand(Kind.BLOCK, text, None, None if number is None else int(number))
+        if isinstance(number, float):
+            raise ValueError(f"'{text}' is neither a label nor a whole number")
+        return Operand(Kind.BLOCK, text, None, number)
     if (register := word.operand.register) and role.bits:
         whole = register.name.removesuffix("_lo")
         sized = NAMED.get(whole if role.bits == 64 else f"{whole}_lo", register)

@@ -136,6 +136,7 @@ def test_one_file_s_symbols_do_not_leak_into_the_next(function):
         ("v_add_f32 v0, v1", "too many or too few operands"),
         ("v_mov_b32 v[x], 0", "not set to a number"),
         ("s_nop count", "not a number"),
+        ("s_branch 1e999", "whole number"),
         ("v_mov_b32 v0, s[200:201]", "no register"),
         ("v_mov_b32 v0, (1", "brackets"),
         ("v_mov_b32 v0, 1/0", "division by zero"),
