@@ -14,3 +14,6 @@ else:
         if name.startswith("__") and name != "__all__":
             raise AttributeError(name)
         return getattr(importlib.import_module("pycheck.api"), name)
+
+    def __dir__() -> list[str]:
+        return __getattr__("__all__")

@@ -1,5 +1,6 @@
 """The commands that judge code, as functions. `import pycheck` offers all of these."""
 
+import shlex
 from collections.abc import Sequence
 from functools import partial
 from os import PathLike
@@ -26,6 +27,8 @@ __all__ += ["check", "equiv", "explain", "read", "registers", "run", "space", "v
 File = str | PathLike[str]
 Names = str | Sequence[str]
 """Several, or one text with commas."""
+Builds = File | int | Sequence[File | int]
+"""What `--llvm` takes, once or several times."""
 
 
 def check(
@@ -33,10 +36,12 @@ def check(
     mcpu: str | None = None,
     mattr: str = "",
     only: Names = (),
-    llvm: Names = (),
+    llvm: Builds = (),
     jobs: int = 1,
 ) -> list[Result]:
     """As `pycheck check`."""
+    if not files:
+        raise PycheckError("there is no file to check")
     return checking.check(map(Path, files), _options(mcpu, mattr, only, llvm), jobs)
 
 
@@ -54,22 +59,25 @@ def verify(
     mcpu: str,
     mattr: str = "",
     triple: str = DEFAULT_TRIPLE,
-    flags: Sequence[str] = (),
+    flags: str | Sequence[str] = (),
     only: Names = (),
-    llvm: Names = (),
+    llvm: Builds = (),
 ) -> list[Result]:
     """As `pycheck verify`."""
-    config = load_config()
+    config, target = load_config(), parse_target(mcpu, mattr, triple)
+    words = shlex.split(flags) if isinstance(flags, str) else flags
     checkers = checkers_named(_listed(only)) or ["all"]
-    request = verifying.Request(mcpu, _listed(passes), mattr, triple, flags, checkers, config)
-    builds = resolve_builds(_listed(llvm), config)
+    request = verifying.Request(
+        target.processor, _listed(passes), target.mattr, triple, words, checkers, config
+    )
+    builds = resolve_builds(_builds(llvm), config)
     return [result for build in builds for result in verifying.verify(Path(file), request, build)]
 
 
-def run(file: File, *, llvm: Names = (), verify: bool = False) -> list[Result]:
+def run(file: File, *, llvm: Builds = (), verify: bool = False) -> list[Result]:
     """As `pycheck run`, for one lit file."""
     options = RunOptions(config=load_config(), verify=verify)
-    builds = resolve_builds(_listed(llvm), options.config)
+    builds = resolve_builds(_builds(llvm), options.config)
     return [result for build in builds for result in run_test(file, build, options)]
 
 
@@ -84,9 +92,17 @@ def read(
     return {item.name: Query(item, partial(originals.get, item.name)) for item in functions}
 
 
-def _options(mcpu: str | None, mattr: str, only: Names = (), llvm: Names = ()) -> checking.Options:
+def _options(mcpu: str | None, mattr: str, only: Names = (), llvm: Builds = ()) -> checking.Options:
+    if mattr and not mcpu:
+        raise PycheckError("mattr needs mcpu")
     target = parse_target(mcpu, mattr) if mcpu else None
-    return checking.Options(target, checkers_named(_listed(only)), _listed(llvm), load_config())
+    return checking.Options(target, checkers_named(_listed(only)), _builds(llvm), load_config())
+
+
+def _builds(builds: Builds) -> list[str]:
+    if isinstance(builds, str):
+        return _listed(builds)
+    return [*map(str, builds if isinstance(builds, Sequence) else [builds])]
 
 
 def _listed(names: Names) -> list[str]:

@@ -53,6 +53,7 @@ def only_option(*checkers: str) -> Callable[[Command], Command]:
         multiple=True,
         metavar="|".join(checkers),
         callback=comma_list(*checkers),
+        shell_complete=lambda _, __, typed: [name for name in checkers if name.startswith(typed)],
         help="Use only these checkers.",
     )
 

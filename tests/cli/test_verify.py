@@ -2,6 +2,7 @@ import subprocess
 
 import pytest
 
+import pycheck as api
 from pycheck.workflows.sweep import Case, registers
 from pycheck.workflows.sweep.cases import mir_file
 
@@ -143,3 +144,25 @@ def test_what_cannot_be_run_exits_2(pycheck, write, text, words, message):
     outcome = pycheck("verify", file, *words, "--llvm", 22)
     assert outcome.status == 2
     assert message in outcome.text
+
+
+def test_the_api_takes_builds_and_flags_in_any_plain_form(pinned, tmp_path):
+    file = tmp_path / "in.ll"
+    file.write_text("define void @f() {\n  ret void\n}\n")
+    for llvm in (24, pinned(24).bin, [24]):
+        [result] = api.verify(file, mcpu="gfx942", flags="-O0 -global-isel", llvm=llvm)
+        assert result.verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: api.verify("in.ll", mcpu="gfx9422"),
+        lambda: api.check("a.s", mattr="+xnack"),
+        api.check,
+    ],
+    ids=["processor", "features alone", "no file"],
+)
+def test_the_api_raises_for_a_wrong_argument(call):
+    with pytest.raises(api.PycheckError):
+        call()
