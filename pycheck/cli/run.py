@@ -70,6 +70,8 @@ def command(paths: tuple[str, ...], **choices: Any) -> None:
     )
     shard = Shard.parse(choices["shard"]) if choices["shard"] else None
     settings = Settings(list(choices["llvm"]), run_options, shard)
+    if not choices["tx"]:
+        _ = settings.builds  # inside pytest, a wrong pin would be a traceback
     jobs = choices["jobs"] if choices["workers"] is None else choices["workers"]
     targets = paths or [str(folder) for folder in options.default_suites(config)]
     report = run_pytest(targets, settings, choices["tx"] or jobs, _pytest_flags(choices))

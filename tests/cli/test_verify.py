@@ -166,3 +166,22 @@ def test_the_api_takes_builds_and_flags_in_any_plain_form(pinned, tmp_path):
 def test_the_api_raises_for_a_wrong_argument(call):
     with pytest.raises(api.PycheckError):
         call()
+
+
+@pytest.mark.parametrize("convention", ["", "amdgpu_kernel"])
+def test_functions_that_are_left_out_crash_no_pass(pycheck, write, convention):
+    body = '"frame-pointer"="all" { ret void }'
+    module = "".join(f"  define {convention} void @{name}() {body}\n" for name in ("bad", "good"))
+    frame = "machineFunctionInfo: {stackPtrOffsetReg: $sgpr32, frameOffsetReg: $sgpr33}\n"
+    functions = (
+        f"---\nname: {name}\ntracksRegLiveness: true\n{frame}body: |\n  bb.0:\n    {code}\n...\n"
+        for name, code in (("bad", "S_ENDPGM 0, implicit $vgpr9"), ("good", "S_ENDPGM 0"))
+    )
+    file = write("in.mir", f"--- |\n{module}...\n{''.join(functions)}")
+    outcome = pycheck("verify", file, "--pass", "prologepilog", "--mcpu", "gfx942", "--llvm", 22)
+    assert outcome.verdicts == {"bad": "error", "good": "pass"}
+
+
+def test_run_names_an_unknown_pin_without_a_traceback(pycheck, write):
+    outcome = pycheck("run", write("a.mir", "# RUN: llc %s\n"), "--llvm", 99)
+    assert outcome.text.startswith("error: '99' is neither a pin nor a folder")

@@ -15,6 +15,13 @@ _MARKER = re.compile(r"\n(?:---|\.\.\.)(?=\s|\Z)")
 _CONTENT = re.compile(r"^([ \t]*)([^\s#])", re.MULTILINE)
 _NAME = re.compile(r"^name:.*", re.MULTILINE)
 _LITERAL_BODY = re.compile(r" *body[ \t]*:\s*\|[-+\d]*[ \t]*(?:#.*)?\n?")
+# Without these registers, frame lowering crashes on a function that needs a frame pointer.
+_IDLE = """\
+machineFunctionInfo: {stackPtrOffsetReg: $sgpr32, frameOffsetReg: $sgpr33}
+body: |
+  bb.0:
+    S_ENDPGM 0
+..."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +78,7 @@ def keep_functions(text: str, names: Collection[str]) -> str:
             kept += ["\n" * (document.line - line), document.text]
             line = document.line + document.text.count("\n")
         elif documents[0].is_module:
-            idle.append(f"\n---\nname: {json.dumps(name)}\nbody: |\n  bb.0:\n    S_ENDPGM 0\n...")
+            idle.append(f"\n---\nname: {json.dumps(name)}\n{_IDLE}")
     return "".join([*kept, *idle, "\n" if idle else ""])
 
 
