@@ -127,7 +127,9 @@ def _check_return(walk: Walk, instruction: Instruction) -> None:
         elif any(fact.on_write or fact is DMA_FILLS for fact in facts):
             walk.violations.append(Violation(rules.RETURN, instruction, queue))
         elif queue.counter != "loadcnt":  # that is `global_inv`, which callers allow for
-            walk.violations.append(Violation(rules.RETURN_STORE, instruction, queue))
+            # In MIR the caller is LLVM's, which does drop its waits on that ground.
+            rule = rules.RETURN if walk.function.form == "mir" else rules.RETURN_STORE
+            walk.violations.append(Violation(rule, instruction, queue))
 
 
 def _note_scratch_store(walk: Walk, instruction: Instruction) -> None:

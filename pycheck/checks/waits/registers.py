@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from pycheck.checks.inline import inline_code
 from pycheck.checks.waits import halves, rules
 from pycheck.checks.waits.boundaries import severity_of_convention
 from pycheck.checks.waits.issuing import (
@@ -12,7 +13,8 @@ from pycheck.checks.waits.issuing import (
     UNREAD_SOURCE,
     operation_of,
 )
-from pycheck.checks.waits.pending import Ages, Fact, union, youngest
+from pycheck.checks.waits.pending import Ages, Fact, Pending, union, youngest
+from pycheck.checks.waits.waiting import apply_wait, counts_of, is_wait
 from pycheck.checks.waits.walk import EXPERT, Setup, Step, Violation, Walk
 from pycheck.isa import pipes
 from pycheck.isa.counters import Queue, source_read_queue, translation_queue
@@ -69,9 +71,17 @@ def _check_indexed(walk: Walk, instruction: Instruction) -> None:
 
 
 def _check_inline_assembly(walk: Walk, instruction: Instruction) -> None:
-    """MIR holds it as a string, of which only the operands are known."""
+    """A compiler sees only its operands, so the code inside must wait for its own results."""
     check_registers(walk, instruction)
-    if _LATE_RESULT.search(instruction.operands[0].text):
+    if (code := inline_code(instruction, walk.setup.target)) is None:
+        is_unfinished = bool(_LATE_RESULT.search(instruction.operands[0].text))
+    else:
+        inside = Walk(walk.function, walk.setup, walk.steps, check_registers)
+        inside.run(code, Pending())
+        is_unfinished = bool(inside.violations or inside.pending.unreadable)
+        for wait in (item for item in code if is_wait(item.opcode, walk.setup.target)):
+            apply_wait(walk.pending, counts_of(wait, walk.setup.target))
+    if is_unfinished:
         message = "inline assembly may leave a result in flight; check the assembly output"
         walk.doubts[Doubt(instruction.line, message)] = None
 

@@ -205,7 +205,8 @@ RETURN = WaitRule(
 RETURN_STORE = WaitRule(
     name="wait-return-store",
     summary="On a counter that loads share, a caller takes the callee's stores as done too. That "
-    "harms only a caller that then releases them, since its fence loses its wait.",
+    "harms only a caller that then releases them, since its fence loses its wait. In MIR "
+    "this is `wait-return`.",
     problem=RETURN.problem,
     severity=Severity.WARNING,
     source=ENTRY.source,

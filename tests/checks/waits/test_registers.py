@@ -155,10 +155,17 @@ def test_what_the_code_does_not_say_is_a_doubt(mcpu, code):
 
 
 @pytest.mark.parametrize(
-    ("text", "verdict"), [("ds_read_b32 v0, v1", "inconclusive"), ("v_nop", "pass")]
+    ("text", "verdict"),
+    [
+        (r"ds_read_b32 v2, v3\0As_waitcnt 0", "pass"),
+        (r"flat_load_dword v2, v[4:5]\0As_waitcnt vmcnt(0)", "inconclusive"),
+        ("v_nop", "fail"),
+    ],
 )
-def test_mir_does_not_show_inside_inline_assembly(text, verdict):
-    assert check_waits(mir("gfx90a", f'INLINEASM &"{text}", 1')).verdict == verdict
+def test_inline_assembly_in_mir_is_read(text, verdict):
+    load = "$vgpr1 = GLOBAL_LOAD_DWORD $vgpr8_vgpr9, 0, 0"
+    code = f'{load}|INLINEASM &"{text}", 1|$vgpr0 = V_NOT_B32_e32 $vgpr1'
+    assert check_waits(mir("gfx90a", code)).verdict == verdict
 
 
 def test_mir_can_say_that_flat_misses_lds_or_that_a_read_is_idle():

@@ -48,6 +48,13 @@ OPERATIONS = {
     "volatile load": Operation(
         f"{{v}} = GLOBAL_LOAD_DWORD {ADDRESS}, 0, 0, {EXEC} {access('volatile load')}"
     ),
+    "release": Operation(
+        f"GLOBAL_STORE_DWORD {ADDRESS}, {{v}}, 0, 0, {EXEC} {access('store release')}"
+    ),
+    "acquire": Operation(
+        f"{{v}} = GLOBAL_LOAD_DWORD {ADDRESS}, 0, 0, {EXEC} {access('load acquire')}"
+    ),
+    "fence": Operation("ATOMIC_FENCE 6, 1"),
     "sample": Operation(
         f"{{v}} = IMAGE_SAMPLE_LZ_V1_V1_gfx{{gfx}} $vgpr2, {IMAGE}, {BUFFER}, 1, {'0, ' * 8}{EXEC} "
         + access("dereferenceable load", 8),
