@@ -17,11 +17,13 @@ def read_text(path: Path) -> str:
     Stray bytes, as in a Latin-1 comment, survive a round trip through `write_atomically`.
     """
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"is larger than the limit of {MAX_FILE_BYTES >> 20} MiB", path)
-        text = path.read_text(encoding="utf-8-sig", errors="surrogateescape")
+        size = path.stat().st_size  # 0 for a pipe, which must be read to be measured
+        with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+            text = "" if size > MAX_FILE_BYTES else file.read(size or MAX_FILE_BYTES + 1)
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}", path) from error
+    if max(size, len(text)) > MAX_FILE_BYTES:
+        raise InputError(f"is larger than the limit of {MAX_FILE_BYTES >> 20} MiB", path)
     if "\0" in text:
         raise InputError("holds NUL bytes: it is binary or UTF-16, and UTF-8 text is needed", path)
     return text

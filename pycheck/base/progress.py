@@ -4,11 +4,13 @@ import gc
 import os
 import signal
 import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+lazy import tempfile
 lazy from concurrent.futures import Future, ProcessPoolExecutor
-lazy from multiprocessing import get_context
+lazy from multiprocessing import get_context, parent_process
 
 lazy from rich.console import Console
 lazy from rich.markup import escape
@@ -52,8 +54,8 @@ def parallel_map[Task, Outcome](
         return
     # A forked worker has the tables loaded, and the spaces that a user's script declared.
     context = get_context("fork" if sys.platform == "linux" else None)
-    # Ctrl-C reaches the whole process group: workers just die, and the parent reports it.
-    pool = ProcessPoolExecutor(jobs, context, signal.signal, (signal.SIGINT, signal.SIG_DFL))
+    scratch = tempfile.TemporaryDirectory(prefix="pycheck-", ignore_cleanup_errors=True)
+    pool = ProcessPoolExecutor(jobs, context, _start_worker, (scratch.name,))
     running: deque[Future[Outcome]] = deque()
     try:
         for task in tasks:
@@ -64,3 +66,17 @@ def parallel_map[Task, Outcome](
             yield running.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+        scratch.cleanup()
+
+
+def _start_worker(scratch: str) -> None:
+    """At Ctrl-C, or once its parent is killed, a worker just dies. The parent clears up."""
+
+    def follow_parent() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    tempfile.tempdir = scratch
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=follow_parent, daemon=True).start()

@@ -2,7 +2,7 @@
 
 import traceback
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -147,6 +147,16 @@ class Collection:
             file.by_function = self._by_function
             return file
         return None
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(
+        self,
+    ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+        """A wrong pin or lit configuration is told without a traceback."""
+        report = yield
+        if report.failed and isinstance(error := report.call.excinfo.value, PycheckError):
+            report.longrepr = str(error)
+        return report
 
     def _is_below_a_named_folder(self, folder: Path) -> bool:
         return not self._named.isdisjoint([folder, *folder.parents])

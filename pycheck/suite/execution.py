@@ -78,6 +78,8 @@ class Execution:
             if tool == "llc" and done.status:
                 said = decode(done.stderr or done.stdout)
                 lack = why_inexpressible(self.context.toolbox.build, said)
+            if fault and tool == "llc" and (misnamed := _misnamed_mir(command)):
+                fault = replace(fault, message=f"{fault.message}: {misnamed}")
             if fault and lack:
                 return Fault(Trouble.SKIPPED, lack)
             if tool == "FileCheck" and done.status == 1 and _is_mismatch(command, fault):
@@ -130,3 +132,9 @@ def _fault_from(error: PycheckError) -> Fault:
         return Fault(Trouble.SKIPPED, str(error))
     trouble = Trouble.TIMED_OUT if isinstance(error, ToolTimeoutError) else Trouble.CANNOT_RUN
     return Fault(trouble, str(error))
+
+
+def _misnamed_mir(llc: Command) -> str:
+    words = (word for word in llc.words if word.lower().endswith(".mir"))
+    is_misnamed = any(not word.endswith(".mir") for word in words) and not llc.values("x")
+    return "it reads a file as MIR only if its name ends in .mir, in lower case" * is_misnamed

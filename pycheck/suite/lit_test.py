@@ -57,6 +57,8 @@ class LitTest:
         self.script = read_script(source.path, folder, scratch, options.substitutions)
         self.runs = plan(self.script.lines, source.path, scratch)
         self.directives = self._read_directives()
+        self.traces: dict[int, Trace] = {}
+        """By run, what `results` executed."""
         store = Store(options.config) if options.cache else None
         self.cache = CommandCache(store, toolbox, source.path, scratch)
         self._context = Context(source, folder, toolbox, options, scratch, self.cache)
@@ -66,7 +68,7 @@ class LitTest:
             return self._skipped(self.script.unsupported)
         runs = self._chosen_runs()
         for _ in range(self.script.retries + 1):
-            traces = self.execute(runs)
+            traces = self.traces = self.execute(runs)
             if all(trace.is_clean for trace in traces.values()):
                 break
         results = [result for run in runs for result in self._results_of(run, traces)]

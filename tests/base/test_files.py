@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from pycheck.base.errors import InputError
@@ -14,6 +16,12 @@ def test_stray_bytes_survive_a_rewrite(tmp_path):
     (tmp_path / "a").write_bytes(b"; caf\xe9\n")
     write_atomically(tmp_path / "a", read_text(tmp_path / "a"))
     assert (tmp_path / "a").read_bytes() == b"; caf\xe9\n"
+
+
+def test_an_endless_device_is_refused(monkeypatch):
+    monkeypatch.setattr("pycheck.base.files.MAX_FILE_BYTES", 2**20)
+    with pytest.raises(InputError, match="limit of 1 MiB"):
+        read_text(Path("/dev/zero"))
 
 
 def test_utf16_is_named(tmp_path):

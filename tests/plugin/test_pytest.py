@@ -85,3 +85,9 @@ def test_python_tests_reach_the_json_and_the_exit_status(project):
         "test_verified::f": "pass",
         "test_unpadded::f": "fail",
     }
+
+
+def test_an_unknown_pin_is_named_without_a_traceback(project):
+    project.write({"a.mir": PASSING})
+    status, said = project.pytest("--llvm=99")
+    assert (status, "neither a pin nor a folder" in said, "builds.py" in said) == (2, True, False)

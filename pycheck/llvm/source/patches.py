@@ -40,7 +40,8 @@ def read_patches(paths: Sequence[Path]) -> list[Patch]:
         if not inside:
             raise InputError("holds no .patch or .diff file", path)
         files += inside
-    texts = {file: read_text(file) for file in files}
+    # git takes a patch that lacks its last newline for a corrupt one.
+    texts = {file: read_text(file).removesuffix("\n") + "\n" for file in files}
     return [Patch(str(file), texts[file], _parent_in_mail(texts[file])) for file in files]
 
 

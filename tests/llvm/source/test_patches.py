@@ -45,10 +45,19 @@ def diff(path, old="a/", new="b/"):
         diff(f"external/llvm-project/{FILE}"),
         diff(FILE.removeprefix("llvm/")),
         diff(FILE, "", ""),
+        diff(FILE).removesuffix("\n"),
         diff(FILE, "llvm-project.orig/", "llvm-project/"),
         "\ufeff" + diff(FILE).replace("\n", "\r\n"),
     ],
-    ids=["upstream", "vendored", "inside-llvm", "no-prefix", "plain-diff", "bom-crlf"],
+    ids=[
+        "upstream",
+        "vendored",
+        "inside-llvm",
+        "no-prefix",
+        "no last newline",
+        "plain-diff",
+        "bom-crlf",
+    ],
 )
 def test_a_patch_applies_wherever_it_was_made(apply, text):
     assert apply(text).after.read(FILE) == "one\nthree\n"

@@ -238,3 +238,8 @@ def test_one_functions_crash_leaves_the_others_to_be_judged(
     results = run(text.replace("bb.0:\n", "bb.0:\n    ; KNOWN-BUG: llvm: why\n", 1), build=build)
     assert verdicts(results) == {"bad": verdict, "good": "pass", "wrong": "fail"}
     assert rules(results[0]) == [rule]
+
+
+def test_an_upper_case_suffix_that_llc_refuses_is_named(run):
+    [result] = run(PASSING, name="test.MIR")
+    assert (result.verdict, "ends in .mir, in lower case" in result.reason) == ("error", True)
