@@ -42,5 +42,14 @@ INSERTION = _rule(
     "Leave the instruction as it was, or make the workaround give the same result.",
     "The purpose of those passes.",
 )
+BANK = Rule(
+    name="equivalence-vgpr-bank",
+    summary="An encoding holds 8 bits of a VGPR's number, and `s_set_vgpr_msb` or a write of MODE "
+    "gives the rest. In MIR they must select the register that each operand names, on every path, "
+    "and be 0 at a call or a return.",
+    targets=("gfx1250",),
+    remedy="Set the banks before the instruction, and again after a write of MODE.",
+    source="LLVM's lowering of VGPR encodings; llvm/llvm-project#174681 and #218941.",
+)
 
-RULES = (REGISTER, MEMORY, EFFECT, FRAME, INSERTION)
+RULES = (REGISTER, MEMORY, EFFECT, FRAME, INSERTION, BANK)

@@ -62,3 +62,19 @@ def test_the_kernel_preamble(live, expected):
         code.format(""), code.format(preamble), "gfx1250", heads=kernel, passes=PASSES
     )
     assert outcome(judgement) == expected
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing", "expected"),
+    [
+        ("S_SET_VGPR_MSB 66", "S_SET_VGPR_MSB 0", "pass"),
+        ("S_SET_VGPR_MSB 65", "S_SET_VGPR_MSB 0", "vgpr-bank"),
+        ("S_SET_VGPR_MSB 66", "S_NOP 0", "vgpr-bank"),
+        ("S_NOP 0", "S_NOP 0", "vgpr-bank"),
+    ],
+)
+def test_the_banks_must_select_the_registers_that_mir_names(opening, closing, expected):
+    move, end = "$vgpr300 = V_MOV_B32_e32 $vgpr600", "SI_RETURN implicit $vgpr300"
+    before, after = f"{move} | {end}", f"{opening} | {move} | {closing} | {end}"
+    judgement = judge_mir(before, after, "gfx1250", passes=["amdgpu-lower-vgpr-encoding"])
+    assert outcome(judgement) == expected

@@ -117,6 +117,7 @@ def test_llvm_s_assembler_draws_the_same_lines(pinned, mcpu):
             ["encoding-offset"],
         ),
         ("gfx942", "$sgpr0_sgpr1 = S_MOV_B64_IMM_PSEUDO 81985529216486895", []),
+        ("gfx1100", "V_CMPX_LT_U16_t16_nosdst_e32 $vgpr0_lo16, $vgpr1_lo16", []),
         (
             "gfx1250",
             "$vgpr0, $vgpr257 = V_DUAL_MOV_B32_e32_X_MOV_B32_e32_gfx1250 0, 0",

@@ -26,6 +26,8 @@ from pycheck.isa.registers import MODE, NAMED, SCC
 Meaning = Callable[[Machine], None]
 
 _HARDWARE_REGISTERS = {1: MODE, 20: NAMED["flat_scratch_lo"], 21: NAMED["flat_scratch_hi"]}
+_VGPR_BANKS = slice(12, 20)
+"""These bits of MODE are already part of the registers' names."""
 
 
 def _any_in_quads(a: Term) -> list[Term]:
@@ -191,7 +193,11 @@ def _set_register(machine: Machine) -> None:
     register = _HARDWARE_REGISTERS.get(number)
     if register == MODE or (register and machine.target.generation == 10):
         value = machine.source("imm" if "imm" in machine.instruction.roles else "sdst", width)
-        machine.write(register, replace(machine.registers.read(register), low, value))
+        old = machine.registers.read(register)
+        new = replace(old, low, value)
+        if machine.target.has("1024-addressable-vgprs"):
+            new = replace(new, _VGPR_BANKS.start, old[_VGPR_BANKS])
+        machine.write(register, new)
     else:
         effects.outside(machine, changes=0)
 

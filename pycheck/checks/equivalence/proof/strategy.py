@@ -9,6 +9,7 @@ from pycheck.checks.equivalence.machine import abi, frames
 from pycheck.checks.equivalence.machine.state import UnsupportedError
 from pycheck.checks.equivalence.machine.version import Code
 from pycheck.checks.equivalence.padding import without_padding
+from pycheck.checks.equivalence.proof.banks import bank_findings, sets_banks
 from pycheck.checks.equivalence.proof.blockwise import BlockwiseProof
 from pycheck.checks.equivalence.proof.claim import Claim
 from pycheck.checks.equivalence.proof.claims import claims_of
@@ -50,6 +51,8 @@ class Prover:
 
     def judge(self) -> Judgement:
         before, after = self._functions
+        if sets_banks(after, self._passes) and (wrong_banks := [*bank_findings(after)]):
+            return Judgement(wrong_banks)
         windows = find_windows(*self._codes)
         if frames.lays_out_frame(before, after, self._passes):
             if findings := layout_findings(before, after):

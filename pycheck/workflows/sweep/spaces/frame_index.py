@@ -46,7 +46,6 @@ ALU_USERS = {
     "v_or": f"$vgpr1 = V_OR_B32_e32 %stack.1, $vgpr0, {EXEC}",
     "v_and second": f"$vgpr1 = V_AND_B32_e32 $vgpr0, %stack.1, {EXEC}",
     "v_lshl_add": f"$vgpr1 = V_LSHL_ADD_U32_e64 $sgpr9, 2, %stack.1, {EXEC}",
-    "v_writelane": "$vgpr1 = V_WRITELANE_B32 %stack.1, 3, $vgpr1",
     "v_cmp": f"{{carry}} = V_CMP_EQ_U32_e64 %stack.1, $vgpr0, {EXEC}",
     "stored": f"DS_WRITE_B32_gfx9 $vgpr0, %stack.1, 0, 0, {EXEC}",
 }
