@@ -157,6 +157,7 @@ def prepare(function: Function, opcodes: set[Opcode], policy: WaitPolicy, **more
         settings["has_expert_mode"] = policy.expert_scheduling or {True} in scheduling
         settings["has_single_groups"] = policy.replay == "single" or {False} in replaying
     settings["has_transfers"] = any(map(_is_transfer, opcodes))
+    settings["has_barriers"] = any(map(memory.is_barrier_signal, opcodes))
     settings["has_scalar_aliases"] = function.form == "mir"
     settings["flat_reaches_lds"] = not ordering.splits_workgroups(function)
     settings["has_orderings"] = ordering.has_orderings(function, opcodes)

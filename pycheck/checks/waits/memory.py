@@ -1,7 +1,7 @@
 """Orders that memory needs: transfers into LDS, scalar loads, write-backs and tensor depth."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 
 from pycheck.checks.waits import rules
 from pycheck.checks.waits.aliasing import Overlap, lds_operand, overlap, place_bit, places_in
@@ -22,7 +22,7 @@ DMA_FILLS = Fact()
 _ASYNC_FILLS = Fact()
 _ASYNC_READS = Fact()
 _SCALAR_READS = Fact()
-_WRITES_BACK = Fact()
+_WRITES_BACK, _WRITES_LDS = Fact(), Fact()
 # Few ages, since a loop that never waits is walked once for each.
 _IS_FILL = Fact(keeps_every_age=True, horizon=8)
 _IS_TENSOR = Fact(keeps_every_age=True, horizon=MAX_TENSOR_OPERATIONS)
@@ -48,6 +48,7 @@ def is_coherent(instruction: Instruction, target: Target) -> bool:
     return bool(instruction.immediate("cpol") & _COHERENT_BEFORE_GFX12)
 
 
+@cache
 def is_barrier_signal(opcode: Opcode) -> bool:
     return opcode.name == "S_BARRIER" or opcode.name.startswith("S_BARRIER_SIGNAL")
 
@@ -69,6 +70,8 @@ def check_steps(opcode: Opcode, setup: Setup) -> Iterator[Step]:
             yield _check_barrier
         elif access in _LDS_ACCESSES and traits & {"mayLoad", "mayStore"}:
             yield _check_lds_access
+    if is_barrier_signal(opcode):
+        yield _check_lds_writes
     if access is Access.TENSOR:
         yield _check_tensor_depth
     if "mayStore" in traits and pipes.is_vmem(opcode) and "VM_CNT" in traits:
@@ -80,6 +83,8 @@ def check_steps(opcode: Opcode, setup: Setup) -> Iterator[Step]:
 def note_steps(opcode: Opcode, setup: Setup) -> Iterator[Step]:
     if pipes.is_lds_dma(opcode):
         yield _note_transfer
+    if setup.has_barriers and {"DS", "mayStore"} <= opcode.traits:
+        yield partial(note, _WRITES_LDS, 1)
     if "TENSOR_CNT" in opcode.traits:
         yield partial(note, _IS_TENSOR, 1)
     if opcode.base in counters.WRITE_BACKS:
@@ -115,6 +120,11 @@ def _check_barrier(walk: Walk, instruction: Instruction) -> None:
     for fact in (DMA_FILLS, _ASYNC_FILLS):
         for queue, ages in walk.pending.holding(fact):
             walk.violations.append(Violation(rules.LDS_UNKNOWN, instruction, queue, youngest(ages)))
+
+
+def _check_lds_writes(walk: Walk, instruction: Instruction) -> None:
+    for queue, ages in walk.pending.holding(_WRITES_LDS):
+        walk.violations.append(Violation(rules.UNPUBLISHED, instruction, queue, youngest(ages)))
 
 
 def _check_lds_access(walk: Walk, instruction: Instruction) -> None:

@@ -119,6 +119,15 @@ LDS_UNPROVEN = WaitRule(
     problem="{consumer} may use LDS that {producer} is still filling: no fact tells them apart",
     targets=LDS_DMA.targets,
 )
+UNPUBLISHED = WaitRule(
+    name="wait-barrier",
+    summary="A barrier does not wait for the wave's LDS writes, so the waves that it lets through "
+    "are not sure to see them. That is right only if none of them reads those bytes yet.",
+    problem="{consumer} does not wait for {producer}, so other waves may read the old contents",
+    severity=Severity.WARNING,
+    source="LLVM's AMDGPUUsage on the memory model.",
+    owners=(),
+)
 SCALAR_OVERTAKEN = WaitRule(
     name="wait-scalar-load",
     summary="Scalar and vector memory take different ways, so a store can overtake an earlier "

@@ -26,6 +26,7 @@ class Setup:
     has_single_groups: bool = False
     has_transfers: bool = False
     """Whether anything moves data between memory and LDS."""
+    has_barriers: bool = False
     has_scalar_aliases: bool = False
     """Whether memory operands can tell that a store reaches what a scalar load reads."""
     has_orderings: bool = False

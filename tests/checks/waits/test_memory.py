@@ -23,6 +23,8 @@ RETURN = "s_setpc_b64 s[30:31]"
             f"{DMA}|.Lloop: {DMA}|s_waitcnt vmcnt(1)|s_barrier|{READ}|s_cbranch_scc0 .Lloop",
             {"lds-unknown?"},
         ),
+        ("gfx942", f"ds_write_b32 v3, v4|{READ}|s_waitcnt lgkmcnt(2)|s_barrier", {"barrier?"}),
+        ("gfx942", f"ds_write_b32 v3, v4|{READ}|s_waitcnt lgkmcnt(1)|s_barrier", set()),
         ("gfx1250", f"{ASYNC}|s_wait_loadcnt 0|{READ}", {"lds-async"}),
         ("gfx1250", f"{TENSOR}|s_wait_tensorcnt 0|{READ}", set()),
         ("gfx1250", f"tensor_store_from_lds s[0:3], s[4:11]|{READ}", set()),
