@@ -1,7 +1,7 @@
 """Finding the places in an output at which the waits of its input would stand."""
 
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pycheck.checks.waits.promises import STAND_IN, is_observer
 from pycheck.program.model import Block, Doubt, Function, Instruction
@@ -49,6 +49,46 @@ def _pair(before: Function, after: Function) -> dict[Instruction, Instruction]:
     return twins
 
 
+def _shape(function: Function) -> list[list[int]]:
+    numbers = {block: number for number, block in enumerate(function.blocks)}
+    return [[numbers[successor] for successor in block.successors] for block in function.blocks]
+
+
+def _ends_in_branch(block: Block) -> bool:
+    return any("isBranch" in last.opcode.traits for last in block.instructions[-1:])
+
+
+def with_emptied_blocks(before: Function, after: Function) -> Function:
+    """The output with an empty block wherever all the code between a branch and a label is gone."""
+    names = {block.name for block in after.blocks}
+    emptied = {
+        block.name: block.fallthrough
+        for block in before.blocks
+        if block.fallthrough
+        and block.fallthrough.name not in names
+        and block.fallthrough.predecessors == [block]
+    }
+    if not emptied or _shape(before) == _shape(after):
+        return after
+    copies = {block: replace(block, successors=[], predecessors=[]) for block in after.blocks}
+    blocks = []
+    for block, copy in copies.items():
+        blocks.append(copy)
+        edges = [(copy, copies[successor]) for successor in block.successors]
+        copy.fallthrough = block.fallthrough and copies[block.fallthrough]
+        if copy.fallthrough and (gone := emptied.get(block.name)):
+            empty = Block(gone.name, gone.label, copy.line, fallthrough=copy.fallthrough)
+            blocks.append(empty)
+            if len(edges) > 1 or not _ends_in_branch(block):
+                edges.remove((copy, copy.fallthrough))
+            edges += [(copy, empty), (empty, copy.fallthrough)]
+            copy.fallthrough = empty
+        for source, destination in edges:
+            source.successors.append(destination)
+            destination.predecessors.append(source)
+    return replace(after, blocks=blocks)
+
+
 @dataclass
 class Graft:
     """Carries the input's promises over to their places in the output."""
@@ -65,6 +105,7 @@ class Graft:
             for number, block in enumerate(self.after.blocks)
             for index, instruction in enumerate(block.instructions)
         }
+        self._is_same_shape = _shape(self.before) == _shape(self.after)
         self._numbers = {block.name: number for number, block in enumerate(self.after.blocks)}
 
     def additions(self) -> set[Instruction]:
@@ -118,6 +159,6 @@ class Graft:
 
     def _start(self, number: int, block: Block) -> Place | None:
         """The start of the output's version of a block that has no observer to go by."""
-        if len(self.before.blocks) == len(self.after.blocks):
+        if self._is_same_shape:
             return number, 0
         return (self._numbers[block.name], 0) if block.name in self._numbers else None

@@ -13,7 +13,7 @@ from pycheck.checks.rule import Judgement
 from pycheck.checks.waits import rules
 from pycheck.checks.waits.analysis import analyse, prepare
 from pycheck.checks.waits.findings import all_violations, explain, name_of
-from pycheck.checks.waits.graft import MARKS, Graft
+from pycheck.checks.waits.graft import MARKS, Graft, with_emptied_blocks
 from pycheck.checks.waits.promises import marks_reached
 from pycheck.checks.waits.waiting import COMPLETION_COUNTERS, counts_of, is_wait
 from pycheck.checks.waits.walk import Violation
@@ -36,6 +36,7 @@ def check_obligations(
     ]
     if not (promises or must_prove or write_backs):
         return Judgement()
+    after = with_emptied_blocks(before, after)
     graft = Graft(before, after)
     code = graft.with_stand_ins(promises)
     counts = (n for wait in promises for n in _ordering_counts(wait, before))

@@ -43,6 +43,8 @@ def function(words):
         ("data more store0 flag", "more data store0 flag", set()),
         ("data store0 load flag", "data flag store0 load", {"dropped"}),
         ("data skip store0 end: flag", "data skip alu end: flag", {"dropped"}),
+        ("data skip store0 end: flag", "data skip end: flag", {"dropped"}),
+        ("data store0 skip store0 end: flag", "data store0 skip end: flag", set()),
         ("top: store0 flag data again", "top: flag data again", {"dropped"}),
         ("top: store2 data again", "top: data again", {"dropped"}),
         ("load load0 data", "load data", {"relaxed?"}),
