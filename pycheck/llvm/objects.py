@@ -13,7 +13,8 @@ HEADER_BYTES = 64
 
 _AMDGPU_MACHINE = (224).to_bytes(2, "little")
 _TIME_LIMIT_SECONDS = 600
-_DESCRIPTOR_SYMBOL = re.compile(r"^[0-9a-f]{16} .{6}O (\S+)\s+0+40 (?:\.\w+ )?(.+)\.kd$", re.M)
+_DESCRIPTOR_BYTES = 64
+_DESCRIPTOR_SYMBOL = re.compile(r"^([0-9a-f]{16}) .{6}O (\S+)\s+0+40 (?:\.\w+ )?(.+)\.kd$", re.M)
 _DESCRIPTOR = re.compile(r"^\.amdhsa_kernel (.+)\n(?:\t.*\n)*\.end_amdhsa_kernel\n", re.MULTILINE)
 _SYMBOL_START = re.compile(r"^(?=[0-9a-f]{16} <(.+)>:$)", re.MULTILINE)
 _WHOLE_EXEC = re.compile(r"_b64 exec,|exec_b64 ")
@@ -64,12 +65,20 @@ def _descriptors(path: Path, build: Build, listing: str) -> dict[str, str]:
     symbols = _DESCRIPTOR_SYMBOL.findall(listing.partition("\nDisassembly of section")[0])
     if not symbols:
         return {}
-    sections = {f"--section={section}" for section, _ in symbols}
-    data = _run("llvm-objdump", path, build, "--disassemble-all", *sorted(sections))
-    descriptors = {found[1]: found[0] for found in _DESCRIPTOR.finditer(data)}
-    if missing := [name for _, name in symbols if name not in descriptors]:
-        problem = f"LLVM {build.version} cannot decode the descriptor of {missing[0]}"
-        raise InputError(f"{problem}; give the build that made it with --llvm", path)
+
+    def decode(*flags: str) -> dict[str, str]:
+        data = _run("llvm-objdump", path, build, "--disassemble-all", *flags)
+        return {found[1]: found[0] for found in _DESCRIPTOR.finditer(data)}
+
+    descriptors = decode(*sorted({f"--section={section}" for _, section, _ in symbols}))
+    for address, section, name in symbols:
+        if name not in descriptors:  # constants that follow it with no symbol are taken for its own
+            end = int(address, 16) + _DESCRIPTOR_BYTES
+            bounds = f"--start-address=0x{address}", f"--stop-address={end}"
+            descriptors |= decode(f"--section={section}", *bounds)
+        if name not in descriptors:
+            problem = f"LLVM {build.version} cannot decode the descriptor of {name}"
+            raise InputError(f"{problem}; give the build that made it with --llvm", path)
     return descriptors
 
 

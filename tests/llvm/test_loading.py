@@ -111,6 +111,18 @@ def test_mir_assembly_and_object_have_the_same_findings(pinned, tmp_path, major,
         load_program(written(encoded, encoded.read_bytes()[:300]), None, lambda: build)
 
 
+def test_a_descriptor_may_be_followed_by_constants_with_no_symbol(pinned, tmp_path):
+    build, code = pinned(22), tmp_path / "k.o"
+    source = written(tmp_path / "k.ll", KERNEL)
+    assembly = subprocess.check_output(
+        [build.tool("llc"), "-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx942", source, "-o", "-"]
+    )
+    assemble = [build.tool("llvm-mc"), "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-filetype=obj"]
+    subprocess.run([*assemble, "-o", code], input=assembly + b".rodata\n.long 7\n", check=True)
+    (kernel,) = load_program(code, None, lambda: build).functions
+    assert kernel.is_entry
+
+
 GENERATED = """\
 .amdgcn_target "amdgcn-amd-amdhsa--gfx942"
 .macro LOAD to from
