@@ -11,13 +11,14 @@ from pycheck.base.errors import InputError, PycheckError
 from pycheck.base.progress import few_collections, parallel_map, progress_bar
 from pycheck.base.results import Result, Verdict
 from pycheck.checks.catalogue import rules_of
+from pycheck.checks.rule import Judgement
 from pycheck.isa.registers import EXEC
 from pycheck.isa.targets import Target
 from pycheck.isa.waits import wait_fields
 from pycheck.llvm.builds import Build, resolve_builds
 from pycheck.llvm.loading import load_program, split_program
 from pycheck.program.assembly import Part
-from pycheck.program.model import Function, Program
+from pycheck.program.model import Doubt, Function, Kind, Program
 from pycheck.suite.verification import Duty, result_of
 
 CODE_SUFFIXES = (".s", ".asm", ".amdgcn", ".mir", ".o", ".co", ".hsaco")
@@ -121,6 +122,8 @@ def compare_programs(earlier: Program, later: Program, options: Options) -> Iter
         if old and new and old.target.processor == new.target.processor:
             duty = _comparison(tuple(options.only or _checkers_for(old)))
             judgement = duty.judge(old, new, options.config.waits)
+            if _layout_offsets(old) != _layout_offsets(new):
+                judgement = _without_counterexamples(judgement)
             result = result_of(judgement, later.file, duty.checkers, new, old)
             result.line = new.line
             yield result
@@ -130,6 +133,27 @@ def compare_programs(earlier: Program, later: Program, options: Options) -> Iter
         else:
             reason = f"{(later if old else earlier).file} has no function {name}"
         yield Result(file=later.file, function=name, verdict=Verdict.ERROR, reason=reason)
+
+
+def _layout_offsets(function: Function) -> list[str]:
+    """What is added to the PC where a code object has lost the source's symbols."""
+    offsets, pc = [], 0
+    for item in function.instructions():
+        if item.uses & pc and item.opcode.base.startswith("S_ADD"):
+            numbers = (
+                o for o in item.operands if o.kind is Kind.IMMEDIATE or "@relocated" in o.text
+            )
+            offsets += [operand.text for operand in numbers]
+        pc = pc | item.defs if item.opcode.base == "S_GETPC_B64" else pc & ~item.defs
+    return offsets
+
+
+def _without_counterexamples(judgement: Judgement) -> Judgement:
+    kept = [item for item in judgement.findings if not item.rule.startswith("equivalence-")]
+    if len(kept) == len(judgement.findings):
+        return judgement
+    reason = "their offsets from the PC differ, perhaps only by layout; compare their sources"
+    return Judgement(kept, [*judgement.doubts, Doubt(None, reason)])
 
 
 def _checkers_for(before: Function) -> list[str]:

@@ -1,3 +1,4 @@
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -99,3 +100,32 @@ def test_explain():
     assert explain("wmmma").exit_code == 2
     page = Path(__file__).parents[2] / "docs" / "rules.md"
     assert explain("--markdown").output == page.read_text(), "regenerate docs/rules.md"
+
+
+@pytest.mark.parametrize(
+    ("other", "assembled", "status"),
+    [("4", "a", 3), ("4", "ab", 0), ("8", "ab", 3)],
+    ids=["source and object", "the same object", "another addend"],
+)
+def test_equiv_draws_nothing_from_addresses_that_layout_sets(
+    pycheck, write, pinned, other, assembled, status
+):
+    code = (
+        "f:\ns_getpc_b64 s[0:1]\ns_add_u32 s0, s0, table@rel32@lo+{}\n"
+        "s_addc_u32 s1, s1, table@rel32@hi+12\nglobal_store_b32 v0, v1, s[0:1]\ns_endpgm\n"
+    )
+    files = {"a": write("a.s", code.format(4)), "b": write("b.s", code.format(other))}
+    for name in assembled:
+        files[name] = assemble(pinned(24), files[name])
+    assert pycheck("equiv", *files.values(), "--mcpu", "gfx1200").status == status
+
+
+def test_equiv_knows_a_barrier_s_id_in_either_spelling(pycheck, write, pinned):
+    file = write("a.s", "f:\ns_barrier_signal -1\ns_barrier_wait -1\ns_endpgm\n")
+    assert pycheck("equiv", file, assemble(pinned(24), file), "--mcpu", "gfx1200").status == 0
+
+
+def assemble(build, file):
+    flags = ["-triple=amdgcn-amd-amdhsa", "-mcpu=gfx1200", "-filetype=obj"]
+    subprocess.run([build.tool("llvm-mc"), *flags, file, "-o", f"{file}.o"], check=True)
+    return f"{file}.o"

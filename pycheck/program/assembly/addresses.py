@@ -24,6 +24,9 @@ class Row:
     address: int
     encoding: list[str]
     relocation: str = ""
+    """Its symbol."""
+    relocated: str = ""
+    """A name for the value that it gives, which its kind and addend decide too."""
     target: int | None = None
 
     @property

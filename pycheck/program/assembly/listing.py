@@ -27,7 +27,7 @@ _SECTION_HEADER = "Disassembly of section "
 _LISTING = re.compile(r"file format elf64-amdgpu|^[0-9a-f]{8,16} <.+>:$", re.MULTILINE)
 _LISTING_HEAD = 4096
 _ENCODING = re.compile(r" ([0-9A-F]{8,16}):((?: [0-9A-F]{8})*)")
-_RELOCATION = re.compile(r"\s+[0-9a-f]+:\s+R_AMDGPU_\w+\s+([^\s+]+)")
+_RELOCATION = re.compile(r"\s+[0-9a-f]+:\s+R_AMDGPU_(\w+)\s+(([^\s+]+)\S*)")
 
 
 def is_listing(text: str) -> bool:
@@ -87,7 +87,8 @@ def _sections(lines: list[str], output: list[str]) -> Iterator[Section]:
             if found[2] != section.name:
                 section.symbols[len(section.rows)] = (index, found[2].replace('"', "'"))
         elif section.rows and (found := _RELOCATION.match(line)):
-            section.rows[-1].relocation = found[1]
+            row = section.rows[-1]
+            row.relocation, row.relocated = found[3], f"{found[1]}.{found[2]}"
         elif line.startswith(_SECTION_HEADER):
             yield section
             section = Section(line.removeprefix(_SECTION_HEADER).removesuffix(":"))
@@ -114,7 +115,7 @@ def _write(rows: list[Row], output: list[str], entries: set[int], section: range
         elif name:
             head, _, last = code.rpartition(" ")
             if row.relocation and NUMBER.fullmatch(last):
-                code = f'{head} "{row.relocation}"@relocated'
+                code = f'{head} "{row.relocated}"@relocated'
             code = f"{code} ; {TARGETS_COMMENT} {name}"
         output[row.index] = code
     for row in rows:
