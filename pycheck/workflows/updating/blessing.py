@@ -102,7 +102,7 @@ def _joined(checked: list[Result], judged: list[Result]) -> list[Result]:
 
 def _checked(test: LitTest) -> list[Checked]:
     """What each FileCheck that reads this test's lines is given; nothing if it is not reached."""
-    traces = test.execute(test.runs).values()
+    traces = test.traces.values()
     given = {id(command): text for trace in traces for command, text in trace.checked}
     return [
         Checked(check_prefixes(command), expectations(given.get(id(command), "")))
