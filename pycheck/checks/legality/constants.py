@@ -110,6 +110,9 @@ def _refusal(opcode: Opcode, role: Role, operand: Operand, target: Target) -> Fa
     if not takes_literal:
         return Fault(OPERAND_CLASS, f"{role.name} takes no literal, and {operand.text} needs one")
     value = operand.value or 0
+    is_widened = role.constant.endswith("INT64") and not target.has("64-bit-literals")
+    if is_widened and -(2**31) <= value < 0 and "_I64" not in opcode.base:
+        return Fault(IMMEDIATE, f"{operand.text} is negative, but the literal is zero-extended")
     if value in _WORD or (role.constant.endswith("FP64") and value % 2**32 == 0):
         return None
     if role.constant.endswith("64") and target.has("64-bit-literals") and not is_long:

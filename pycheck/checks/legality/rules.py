@@ -33,7 +33,8 @@ OFFSET = Rule(
 IMMEDIATE = Rule(
     name="encoding-immediate",
     summary="A constant must fit its field: 16 bits in the short scalar encodings, and 32 bits in "
-    "a literal unless the target has 64-bit literals.",
+    "a literal unless the target has 64-bit literals. An unsigned 64-bit operand extends a 32-bit "
+    "literal with zeros.",
     targets=SUPPORTED,
     remedy="Build the value in a register.",
     source=f"{_MANUALS}.",

@@ -4,7 +4,7 @@ import pytest
 
 from pycheck.base.errors import PycheckError
 from pycheck.checks.equivalence import effective_address, object_address
-from tests.checks.equivalence.pairs import judge_mir, mir_program, outcome
+from tests.checks.equivalence.pairs import judge_assembly, judge_mir, mir_program, outcome
 
 RETURN = "SI_RETURN implicit $vgpr0"
 ADDRESS = f"$vgpr0 = V_MOV_B32_e32 %stack.1, implicit $exec | {RETURN}"
@@ -225,3 +225,19 @@ def test_the_effective_address_does_not_depend_on_the_split():
 def test_frame_lowering_must_leave_no_frame_index():
     [finding] = judge_mir(ADDRESS, ADDRESS, heads=heads(), passes=["prologepilog"]).findings
     assert "a frame index is left" in finding.message
+
+
+@pytest.mark.parametrize(("offset", "expected"), [(208, "pass"), (200, "memory")])
+def test_a_load_keeps_its_address_though_nothing_reads_it(offset, expected):
+    load = "$vgpr0 = SCRATCH_LOAD_DWORD_SADDR {}, 0 | SI_RETURN"
+    before, after = load.format("%stack.1, 8"), load.format(f"$sgpr32, {offset}")
+    assert outcome(judge_mir(before, after, heads=heads())) == expected
+
+
+@pytest.mark.parametrize(
+    ("register", "expected"), [("s4", "pass"), ("s2", "fail"), ("flat_scratch_lo", "fail")]
+)
+def test_the_caller_goes_on_using_what_locates_its_scratch(register, expected):
+    end = "s_setpc_b64 s[30:31]"
+    judgement = judge_assembly(end, f"s_mov_b32 {register}, 0 | {end}", "gfx90a")
+    assert judgement.verdict == expected

@@ -279,3 +279,10 @@ for before, right, wrong in {HALVES[:3]!r}:
 assert "z3" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_pack_is_no_move_once_denormals_are_flushed():
+    flush = "s_denorm_mode 0 | "
+    before, after = "v_perm_b32 v0, v2, v1, 0x5040100", "v_pack_b32_f16 v0, v1.l, v2.l"
+    assert judge_assembly(before, after, *TRUE16).verdict is Verdict.PASS
+    assert judge_assembly(flush + before, flush + after, *TRUE16).verdict is Verdict.FAIL

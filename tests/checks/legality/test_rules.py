@@ -117,6 +117,9 @@ def test_llvm_s_assembler_draws_the_same_lines(pinned, mcpu):
             ["encoding-offset"],
         ),
         ("gfx942", "$sgpr0_sgpr1 = S_MOV_B64_IMM_PSEUDO 81985529216486895", []),
+        ("gfx942", "$sgpr0_sgpr1 = S_MOV_B64 -100", ["encoding-immediate"]),
+        ("gfx942", "$sgpr0_sgpr1 = S_ASHR_I64 -100, $sgpr2", []),
+        ("gfx1250", "$sgpr0_sgpr1 = S_MOV_B64 -100", []),
         ("gfx1100", "V_CMPX_LT_U16_t16_nosdst_e32 $vgpr0_lo16, $vgpr1_lo16", []),
         (
             "gfx1250",

@@ -1,6 +1,6 @@
 """A wave part of the way through one version, with what meanings need to read and change it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -73,8 +73,10 @@ class Machine:
         self.exec_register, self.vcc = (EXEC, VCC) if self.wave_size == 64 else (EXEC_LO, VCC_LO)
         self.events: list[Event] = []
         self.trace: list[Write] = []
+        self.frame_loads: defaultdict[Register | None, list[Write]] = defaultdict(list)
+        """The loads from the function's own scratch, by destination, with the address as value."""
         self.seen_at: dict[Instruction | None, int] = {}
-        """How long the trace was at each event."""
+        """How long the trace was at each event and each of those loads."""
         self._uses: Counter[str] = Counter()
         self.memories = {space: Memory(self.new_name(space)) for space in Space}
 

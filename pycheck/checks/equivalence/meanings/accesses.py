@@ -69,6 +69,10 @@ def execute(machine: Machine) -> None:
             data = whole[shape.half or 0 if whole.width > 16 else 0 :][: 8 * shape.size]
             store(machine, space, each, _with_policy(machine, space, data), machine.active)
     else:
+        if space is Space.PRIVATE and not machine.version.layout.slot_at(address):
+            register = instruction.register(instruction.opcode.roles[0].name)
+            machine.seen_at[instruction] = len(machine.trace)
+            machine.frame_loads[register].append(Write(instruction, place, address, machine.active))
         loaded = [_load_for(machine, space, each, shape.size) for each in addresses]
         _deliver(machine, shape, _with_policy(machine, space, concat(*loaded)))
 

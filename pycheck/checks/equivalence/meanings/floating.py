@@ -84,8 +84,11 @@ def _unfused(mode: Term, *sources: Term) -> Term:
 
 
 def _pack(mode: Term, low: Term, high: Term) -> Term:
-    keeps_denormals = equal(mode[_HALF_DENORMALS], 3)
-    return concat(*(ite(keeps_denormals, half, _flushed(mode, half)) for half in (low, high)))
+    def flushed(half: Term) -> Term:
+        is_kept = equal(mode[_HALF_DENORMALS], 3) | ~equal(half[10:15], 0)
+        return ite(is_kept, half, half & 0x8000)
+
+    return concat(flushed(low), flushed(high))
 
 
 def _from_integer(width: int, is_signed: bool) -> Operation:

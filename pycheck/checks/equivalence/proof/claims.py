@@ -27,6 +27,27 @@ def claims_of(pair: Pair, run: Run) -> Iterator[Claim]:
         if first.registers is not None:
             yield from register_claims(pair, first, second)
     yield from _memory_claims(run.before.memories, run.after.memories, run)
+    if pair.lowers_frame:
+        yield from _load_claims(run)
+
+
+def _load_claims(run: Run) -> Iterator[Claim]:
+    """Frame lowering keeps each load, so its address counts even if nothing reads the result."""
+    for register, loads in run.before.frame_loads.items():
+        twins = run.after.frame_loads[register]
+        if len(twins) != len(loads):
+            continue  # some of them restore a spill
+        for old, new in zip(loads, twins, strict=True):
+            sites = (old.instruction, new.instruction)
+            yield Claim(
+                rules.MEMORY,
+                f"the address of the load into {register}",
+                old.value,
+                new.value,
+                old.active,
+                sites=sites,
+                units=new.instruction.uses & ~EXEC.units,
+            )
 
 
 def _divergence(first: Event | None, second: Event | None) -> Iterator[Claim]:

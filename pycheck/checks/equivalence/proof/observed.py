@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 
 from pycheck.checks.equivalence import rules
 from pycheck.checks.equivalence.machine import abi, frames
@@ -133,7 +135,8 @@ class _View:
         function = pair.after.function
         was_active = pair.entry_machine().active
         pointers = 0 if abi.is_chain(function) else sum(each.units for each in pair.repointed)
-        saved = abi.callee_saved(function) & pair.before.mentioned & ~results & ~pointers
+        kept = abi.callee_saved(function) | _scratch_locators(pair.after)
+        saved = kept & pair.before.mentioned & ~results & ~pointers
         if not pair.lowers_frame:
             saved &= ~_whole_wave_units(pair.after)  # a later prologue will save them
         blank = replace(self.blank, rule=rules.FRAME if pair.lowers_frame else rules.REGISTER)
@@ -179,6 +182,14 @@ class _View:
             units=pointer.units,
             has_values=False,
         )
+
+
+def _scratch_locators(version: Version) -> int:
+    """The caller goes on using these."""
+    if not abi.callee_saved(version.function):
+        return 0
+    descriptors = version.descriptors if abi.stack_scale(version.function.target) > 1 else ()
+    return reduce(or_, (each.units for each in descriptors if each), abi.FLAT_SCRATCH.units)
 
 
 def _is_use(operand: Operand) -> bool:
