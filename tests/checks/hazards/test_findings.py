@@ -5,6 +5,7 @@ import pytest
 from pycheck.base.results import Verdict
 from pycheck.checks.hazards import check_hazards
 from pycheck.isa.targets import parse_target
+from pycheck.program.assembly import read_assembly
 from pycheck.program.mir import read_mir
 
 MFMA = "v_mfma_f32_16x16x16f16 v[0:3], v[8:9], v[10:11], v[0:3]"
@@ -114,3 +115,13 @@ def test_inline_assembly_that_cannot_be_read_is_inconclusive(text):
 def test_virtual_registers_are_inconclusive():
     judgement = judge_mir("gfx90a", "%0:vgpr_32 = V_MOV_B32_e32 0, implicit $exec")
     assert judgement.verdict is Verdict.INCONCLUSIVE
+
+
+def test_a_callee_assumes_no_sgpr_reads_if_callers_clear_them():
+    def rules(mattr):
+        code = "s_mov_b32 s4, 0\ns_mov_b32 s5, s4\ns_wait_alu 0\ns_setpc_b64 s[30:31]\n"
+        [function] = read_assembly(code, "test.s", parse_target("gfx1200", mattr)).functions
+        return [finding.rule for finding in check_hazards(function).findings]
+
+    assert rules("") == ["sgpr-read-salu-write"]
+    assert rules("+amdgpu-sgpr-hazard-boundary-cull") == []
