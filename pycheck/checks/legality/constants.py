@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Iterator
 
+from pycheck.base.results import Severity
 from pycheck.checks.legality.rules import CONSTANT_BUS, IMMEDIATE, LITERALS, OPERAND_CLASS, Fault
 from pycheck.isa.opcodes import Opcode, Role
 from pycheck.isa.registers import M0, VCC, File, describe
@@ -112,7 +113,10 @@ def _refusal(opcode: Opcode, role: Role, operand: Operand, target: Target) -> Fa
     value = operand.value or 0
     is_widened = role.constant.endswith("INT64") and not target.has("64-bit-literals")
     if is_widened and -(2**31) <= value < 0 and "_I64" not in opcode.base:
-        return Fault(IMMEDIATE, f"{operand.text} is negative, but the literal is zero-extended")
+        # Compilers use the 64-bit multiply-add for 32-bit results too, and ignore the high half.
+        severity = Severity.WARNING if opcode.base == "V_MAD_U64_U32" else Severity.ERROR
+        problem = f"{operand.text} is negative, but the literal is zero-extended"
+        return Fault(IMMEDIATE, problem, severity=severity)
     if value in _WORD or (role.constant.endswith("FP64") and value % 2**32 == 0):
         return None
     if role.constant.endswith("64") and target.has("64-bit-literals") and not is_long:

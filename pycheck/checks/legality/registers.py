@@ -40,7 +40,8 @@ def _fault(opcode: Opcode, role: Role, register: Register, target: Target) -> Fa
         return Fault(OPERAND_CLASS, f"{role.name} must be {wanted}, not {register}", register.units)
     if register.file is File.SPECIAL or (letter == "s" and register.index >= SGPR_COUNT):
         return None
-    if register.index + len(register.dwords) > _register_count(letter, target):
+    used = 1 if opcode.base.endswith("_BLOCK") else len(register.dwords)  # M0 picks among a block's
+    if register.index + used > _register_count(letter, target):
         return Fault(REGISTER_RANGE, f"{target} has no register {register}", register.units)
     if register.index % (step := _alignment(opcode, register, target)):
         return Fault(ALIGNMENT, f"{register} must start at a multiple of {step}", register.units)

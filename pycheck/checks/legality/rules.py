@@ -37,7 +37,7 @@ IMMEDIATE = Rule(
     "literal with zeros.",
     targets=SUPPORTED,
     remedy="Build the value in a register.",
-    source=f"{_MANUALS}.",
+    source=f"{_MANUALS}; llvm/llvm-project#70274.",
 )
 OPCODE = Rule(
     name="encoding-opcode",

@@ -201,3 +201,12 @@ def test_mir_says_which_registers_are_read(before, after, expected):
 def test_a_pass_that_is_meant_to_change_the_meaning_is_not_judged():
     judgement = judge_mir(MOVE.format(1), MOVE.format(2), passes=["si-wqm"])
     assert outcome(judgement) == "inconclusive"
+
+
+@pytest.mark.parametrize(("value", "expected"), [(7, "pass"), (8, "register")])
+def test_only_active_lanes_read_a_virtual_vgpr(value, expected):
+    move, change = "%0:vgpr_32 = V_MOV_B32_e32 7", "$exec = S_AND_B64 $exec, $vcc"
+    end = "S_NOP 0, implicit %0 | S_ENDPGM 0"
+    sunk = f"%0:vgpr_32 = V_MOV_B32_e32 {value}"
+    judgement = judge_mir(f"{move} | {change} | {end}", f"{change} | {sunk} | {end}")
+    assert outcome(judgement) == expected

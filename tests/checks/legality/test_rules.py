@@ -10,6 +10,7 @@ from pycheck.checks.legality import check_errata, check_legality
 from pycheck.isa.targets import parse_target
 from pycheck.program.assembly import read_assembly
 from pycheck.program.mir import read_mir
+from pycheck.workflows.sweep import registers
 
 PAIR = "v_dual_mul_f32 v0, v4, v5 :: v_dual_add_f32 {}"
 
@@ -120,6 +121,7 @@ def test_llvm_s_assembler_draws_the_same_lines(pinned, mcpu):
         ("gfx942", "$sgpr0_sgpr1 = S_MOV_B64 -100", ["encoding-immediate"]),
         ("gfx942", "$sgpr0_sgpr1 = S_ASHR_I64 -100, $sgpr2", []),
         ("gfx1250", "$sgpr0_sgpr1 = S_MOV_B64 -100", []),
+        ("gfx1200", f"SCRATCH_STORE_BLOCK_SADDR {registers('v', 232, 32)}, $sgpr32, 0, 0", []),
         ("gfx1100", "V_CMPX_LT_U16_t16_nosdst_e32 $vgpr0_lo16, $vgpr1_lo16", []),
         (
             "gfx1250",

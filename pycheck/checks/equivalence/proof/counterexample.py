@@ -1,7 +1,7 @@
 """Shrinks a witness, and tells it as inputs, two executions and the value that differs."""
 
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import batched, groupby
 
 from msgspec.structs import replace
 
@@ -20,6 +20,7 @@ from pycheck.program.model import Instruction
 _MAX_SHRUNK_INPUTS = 24
 _MAX_LINES = 16
 _MAX_TEXT = 88
+_PER_ROW = 4
 
 
 def shrink(witness: Witness) -> Witness:
@@ -140,8 +141,9 @@ class _Story:
                 yield f"  {name} = {hex(*values)}{' in every byte' if op == 'lookup' else ''}"
             else:
                 form = "#x" if op == "lookup" else "d"
-                parts = (f"[{wanted.place:{form}}] {value:#x}" for wanted, value in entries)
-                yield f"  {name} = {', '.join(parts)}"
+                parts = [f"[{wanted.place:{form}}] {value:#x}" for wanted, value in entries]
+                rows = (", ".join(row) for row in batched(parts, _PER_ROW, strict=False))
+                yield f"  {name} = " + f",\n{' ' * (len(name) + 5)}".join(rows)
 
     def execution(self, writes: list[Write]) -> Iterator[str]:
         lines = []

@@ -12,6 +12,7 @@ from pycheck.checks.equivalence.machine.registers import (
     Registers,
     dword_name,
     dwords_in,
+    is_vector,
 )
 from pycheck.checks.equivalence.machine.state import Event, UnsupportedError
 from pycheck.checks.equivalence.machine.version import Version
@@ -119,6 +120,7 @@ class _View:
             if not twin or twin.bits != register.bits:
                 raise UnsupportedError(f"nothing stands for {register}", self.second.instruction)
             before, after = self.old.read(register), self.new.read(twin)
+            where = self._active if self.first.name == "S_NOP" and is_vector(register) else TRUE
             for low in range(0, register.bits, 32):
                 part = f".sub{low // 32}" if register.bits > 32 else ""
                 yield replace(
@@ -126,8 +128,14 @@ class _View:
                     what=f"{register}{part} {self.blank.what}",
                     before=before[low : low + 32],
                     after=after[low : low + 32],
+                    where=where,
                     units=register.units | twin.units,
                 )
+
+    @property
+    def _active(self) -> Term:
+        """A virtual VGPR is a thread's own value, so only the threads that come by read it."""
+        return lane_bit(self.old.read(self.pair.entry_machine().exec_register))
 
     def caller_claims(self, results: int) -> Iterator[Claim]:
         """A register that the first version has yet to save may keep either value."""
