@@ -122,8 +122,7 @@ def compare_programs(earlier: Program, later: Program, options: Options) -> Iter
         if old and new and old.target.processor == new.target.processor:
             duty = _comparison(tuple(options.only or _checkers_for(old)))
             judgement = duty.judge(old, new, options.config.waits)
-            if _layout_offsets(old) != _layout_offsets(new):
-                judgement = _without_counterexamples(judgement)
+            judgement = _without_unsound_counterexamples(judgement, old, new)
             result = result_of(judgement, later.file, duty.checkers, new, old)
             result.line = new.line
             yield result
@@ -135,25 +134,26 @@ def compare_programs(earlier: Program, later: Program, options: Options) -> Iter
         yield Result(file=later.file, function=name, verdict=Verdict.ERROR, reason=reason)
 
 
-def _layout_offsets(function: Function) -> list[str]:
-    """What is added to the PC where a code object has lost the source's symbols."""
-    offsets, pc = [], 0
+def _linked_values(function: Function) -> list[str]:
+    """What stands in a code object for symbols: relocations, and offsets from the PC."""
+    values, pc = [], 0
     for item in function.instructions():
+        values += [operand.text for operand in item.operands if "@relocated" in operand.text]
         if item.uses & pc and item.opcode.base.startswith("S_ADD"):
-            numbers = (
-                o for o in item.operands if o.kind is Kind.IMMEDIATE or "@relocated" in o.text
-            )
-            offsets += [operand.text for operand in numbers]
+            values += [operand.text for operand in item.operands if operand.kind is Kind.IMMEDIATE]
         pc = pc | item.defs if item.opcode.base == "S_GETPC_B64" else pc & ~item.defs
-    return offsets
+    return values
 
 
-def _without_counterexamples(judgement: Judgement) -> Judgement:
-    kept = [item for item in judgement.findings if not item.rule.startswith("equivalence-")]
-    if len(kept) == len(judgement.findings):
-        return judgement
-    reason = "their offsets from the PC differ, perhaps only by layout; compare their sources"
-    return Judgement(kept, [*judgement.doubts, Doubt(None, reason)])
+def _without_unsound_counterexamples(found: Judgement, old: Function, new: Function) -> Judgement:
+    """One may rest on a branch that was not followed, or on where the linker put things."""
+    kept = [item for item in found.findings if not item.rule.startswith("equivalence-")]
+    if kept != found.findings and (old.doubts or new.doubts):
+        return Judgement(kept, found.doubts)
+    if kept != found.findings and _linked_values(old) != _linked_values(new):
+        reason = "the addresses in them differ, perhaps only by linking: compare their sources"
+        return Judgement(kept, [*found.doubts, Doubt(None, reason)])
+    return found
 
 
 def _checkers_for(before: Function) -> list[str]:

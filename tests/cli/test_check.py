@@ -125,6 +125,11 @@ def test_equiv_knows_a_barrier_s_id_in_either_spelling(pycheck, write, pinned):
     assert pycheck("equiv", file, assemble(pinned(24), file), "--mcpu", "gfx1200").status == 0
 
 
+def test_equiv_refutes_nothing_across_a_branch_that_it_cannot_follow(pycheck, write):
+    before = write("a.s", f"f:\ns_branch .Lon\n.Lon:\n{USE}")
+    assert pycheck("equiv", before, write("b.s", f"f:\ns_branch 0\n{USE}"), *GFX942).status == 3
+
+
 def assemble(build, file):
     flags = ["-triple=amdgcn-amd-amdhsa", "-mcpu=gfx1200", "-filetype=obj"]
     subprocess.run([build.tool("llvm-mc"), *flags, file, "-o", f"{file}.o"], check=True)
