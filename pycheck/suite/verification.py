@@ -6,7 +6,7 @@ any pass if the rule has none, answers only for breaking a rule that its input k
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pycheck.base.config import WaitPolicy
 from pycheck.base.errors import InputError, PycheckError
@@ -54,7 +54,9 @@ class Duty:
         judgement = judge(after, self.checkers, policy, before, self.passes)
         findings = [item for item in judgement.findings if item.rule not in self.excused]
         if before and any(item.rule in self.only_if_new for item in findings):
-            earlier = judge(before, set(self.checkers) - {"equivalence"}, policy).findings
+            # Without `machineFunctionInfo`, llc takes even a kernel for a callable function.
+            as_read = replace(before, is_entry=after.is_entry)
+            earlier = judge(as_read, set(self.checkers) - {"equivalence"}, policy).findings
             grown = Counter(map(_kind, findings)) - Counter(map(_kind, earlier))
             # A pass may split an instruction that could never be encoded into two of its kind.
             inherited = {item.message for item in earlier if item.rule == "encoding-opcode"}
