@@ -222,8 +222,8 @@ def return_path(opcode: Opcode, queue: Queue, target: Target) -> str:
 
 @cache
 def is_never_awaited(opcode: Opcode) -> bool:
-    """`buffer_inv` takes a place on vmcnt, but later loads stay behind it without a wait."""
-    return opcode.base == "BUFFER_INV"
+    """These take a place on their counter, but leave nothing that later code could wait for."""
+    return opcode.base in ("BUFFER_INV", "DS_NOP")
 
 
 @cache

@@ -154,10 +154,12 @@ def is_read_modify_write(opcode: Opcode) -> bool:
 
 def steps(opcode: Opcode, setup: Setup) -> Iterator[Step]:
     access = counters.access_of(opcode)
-    if access in (Access.LDS, Access.EXPORT, Access.BARRIER, *_NOT_FLAT):
+    if counters.is_never_awaited(opcode):
+        yield partial(_age_others, _operation(opcode, access, None, setup).entries)
+    elif access in (Access.LDS, Access.EXPORT, Access.BARRIER, *_NOT_FLAT):
         yield _issue_by_operands
     elif entries := _operation(opcode, access, None, setup).entries:
-        yield partial(_age_others if counters.is_never_awaited(opcode) else _issue, entries)
+        yield partial(_issue, entries)
 
 
 def _age_others(entries: tuple[Entry, ...], walk: Walk, instruction: Instruction) -> None:

@@ -65,6 +65,7 @@ def test_assembly(mcpu, code, rules):
         ("gfx90a", "v_not_b32 v0, v0", {"entry?"}),
         ("gfx90a", f"s_waitcnt 0|{READ}", {"return"}),
         ("gfx90a", "s_waitcnt 0|global_store_dword v[0:1], v2, off", {"return-store?"}),
+        ("gfx1100", "s_waitcnt 0|ds_nop", set()),
         ("gfx1100", "s_waitcnt 0|global_store_b32 v[0:1], v2, off", set()),
         ("gfx1250", "s_wait_loadcnt_dscnt 0|s_wait_kmcnt 0|global_inv", set()),
     ],
