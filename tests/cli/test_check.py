@@ -120,7 +120,7 @@ def test_equiv_draws_nothing_from_addresses_that_layout_sets(
     assert pycheck("equiv", *files.values(), "--mcpu", "gfx1200").status == status
 
 
-def test_equiv_knows_a_barrier_s_id_in_either_spelling(pycheck, write, pinned):
+def test_equiv_knows_a_16_bit_constant_in_either_spelling(pycheck, write, pinned):
     file = write("a.s", "f:\ns_barrier_signal -1\ns_barrier_wait -1\ns_endpgm\n")
     assert pycheck("equiv", file, assemble(pinned(24), file), "--mcpu", "gfx1200").status == 0
 

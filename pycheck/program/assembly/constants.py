@@ -21,7 +21,7 @@ def constant_operand(text: str, number: int | float, kind: str, role_type: str) 
         is_high_half = number not in _INLINE_INTEGERS and -(2**31) <= number < 2**32
         is_whole = text.lower().startswith("lit64")
         value = signed(number << 32, 64) if is_high_half and not is_whole else number
-    elif role_type == "s16imm" and number < 2**16:
+    elif role_type in ("s16imm", "i16imm") and number < 2**16:
         value = signed(number, 16)
     elif re.search(r"(INT|FP|KIMM)32$", kind) and 0 <= number < 2**32:
         value = signed(number, 32)

@@ -8,7 +8,7 @@ from pycheck.isa.opcodes import Opcode, Role, opcode
 from pycheck.isa.registers import NAMED, NULL
 from pycheck.isa.targets import Target
 from pycheck.program.assembly.constants import constant_operand, immediate
-from pycheck.program.assembly.expressions import Lookup, signed
+from pycheck.program.assembly.expressions import Lookup
 from pycheck.program.assembly.matching import WIDE_PAIR, Match, encodings, match, roles_by_name
 from pycheck.program.assembly.modifiers import EXPORT_TARGETS, INTERPOLATION_SLOTS, read_fields
 from pycheck.program.assembly.words import (
@@ -166,7 +166,7 @@ def _assemble(found: Match, words: Sequence[Word], text: str, target: Target) ->
         _tie(roles, source, output)
     if settings or "IsPacked" in code.traits:
         _apply_settings(code, settings, roles)
-    if code.name.startswith(("EXP", "V_WMMA", "DS_", "S_LOAD", "S_BUFFER_LOAD", "S_BARRIER_WAIT")):
+    if code.name.startswith(("EXP", "V_WMMA", "DS_", "S_LOAD", "S_BUFFER_LOAD")):
         code = _refine(code, roles)
     defs, uses = effects(code, roles, target.wave_size)
     return (code, tuple(operands), roles, defs, uses, text), found.wave_size, has_symbol
@@ -268,8 +268,6 @@ def _refine(code: Opcode, roles: dict[str, Operand]) -> Opcode:
         del roles["soffset"]
         roles.setdefault("offset", immediate(0))
         return opcode(re.sub("_SGPR(_IMM)?", "_IMM", code.name))
-    elif code.name == "S_BARRIER_WAIT":  # a disassembler prints the id -1 as 0xffff
-        roles["simm16"] = immediate(signed(roles["simm16"].value or 0, 16))
     elif "gds" in roles:
         return opcode(code.name.removesuffix("_gfx9"))  # this one reads M0
     elif "_twoaddr" in code.name and roles["vdst"].units != roles["src2"].units:
