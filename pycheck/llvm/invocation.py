@@ -9,6 +9,8 @@ from pycheck.isa.targets import DEFAULT_TRIPLE, Target, parse_target, processor_
 _BOUNDS = ("start-before", "start-after", "stop-before", "stop-after")
 _FLAGS_WITH_VALUES = {"mtriple", "march", "mcpu", "mattr", "run-pass", "passes", "O", *_BOUNDS}
 _PIPELINE_SWITCHES = re.compile(r"global-isel|amdgpu-enable-\S+|disable-\S+|enable-(?!new-pm)\S+")
+# Switches that change what a function may assume of others, which the checkers read as features.
+_CONVENTIONS = ("amdgpu-sgpr-hazard-boundary-cull",)
 _ADAPTORS = re.compile(r"(module|cgscc|function|machine-function)\(|[()]")
 _NOT_A_TRANSFORM = re.compile(r"(require|invalidate|print|verify)\b.*|none|machineverifier")
 
@@ -22,11 +24,14 @@ class Invocation:
     """Those given by `-run-pass` or `-passes`; None if the standard pipeline runs."""
     pipeline_flags: tuple[str, ...] = ()
     """The flags that choose and cut the standard pipeline."""
+    conventions: tuple[str, ...] = ()
+    """Those of `_CONVENTIONS` that are on."""
 
     @property
     def target(self) -> Target | None:
         """None if it names no processor. Raises PycheckError for one that is not known."""
-        return parse_target(self.mcpu, self.mattr, self.triple) if self.mcpu else None
+        features = ",".join((self.mattr, *self.conventions))
+        return parse_target(self.mcpu, features, self.triple) if self.mcpu else None
 
     @property
     def target_flags(self) -> list[str]:
@@ -37,7 +42,7 @@ class Invocation:
 def parse_invocation(argv: Sequence[str]) -> Invocation:
     """Reads the words after `llc`, in any of the spellings that LLVM takes."""
     values: dict[str, list[str]] = {}
-    pipeline_flags = []
+    pipeline_flags, conventions = [], {}
     words = iter(argv)
     for word in words:
         flag, equals, value = re.sub(r"^O(?=\d)", "O=", word.lstrip("-")).partition("=")
@@ -48,6 +53,8 @@ def parse_invocation(argv: Sequence[str]) -> Invocation:
                 pipeline_flags.append(f"-{flag}={value}")
         elif word.startswith("-") and _PIPELINE_SWITCHES.fullmatch(flag):
             pipeline_flags.append(word)
+        elif word.startswith("-") and flag in _CONVENTIONS:
+            conventions[flag] = value.lower() not in ("0", "false")
     triple = values.get("mtriple", values.get("march", [DEFAULT_TRIPLE]))[-1]
     listed = ",".join(values.get("run-pass", []) + values.get("passes", []))
     return Invocation(
@@ -56,6 +63,7 @@ def parse_invocation(argv: Sequence[str]) -> Invocation:
         mattr=",".join(values.get("mattr", [])),
         named_passes=_pass_names(listed) if listed else None,
         pipeline_flags=tuple(pipeline_flags),
+        conventions=tuple(flag for flag, is_on in conventions.items() if is_on),
     )
 
 

@@ -30,6 +30,13 @@ def test_the_target_in_any_spelling():
     assert parsed("-mtriple=amdgcn").target is None
 
 
+@pytest.mark.parametrize(("value", "is_on"), [("", True), ("=1", True), ("=false", False)])
+def test_a_convention_reaches_the_checkers_but_not_mattr(value, is_on):
+    name = "amdgpu-sgpr-hazard-boundary-cull"
+    call = parsed(f"-mcpu=gfx1200 -{name}{value}")
+    assert (call.target.has(name), call.mattr) == (is_on, "")
+
+
 def test_start_and_stop_flags_cut_the_builds_own_pipeline(pinned):
     line = "-start-before=si-insert-waitcnts -stop-before post-RA-hazard-rec"
     passes = passes_run(parsed(line), pinned(22))
