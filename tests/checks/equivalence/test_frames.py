@@ -241,3 +241,13 @@ def test_the_caller_goes_on_using_what_locates_its_scratch(register, expected):
     end = "s_setpc_b64 s[30:31]"
     judgement = judge_assembly(end, f"s_mov_b32 {register}, 0 | {end}", "gfx90a")
     assert judgement.verdict == expected
+
+
+@pytest.mark.parametrize(
+    ("descriptor", "expected"), [(DESCRIPTOR, "pass"), ("$sgpr4_sgpr5_sgpr6_sgpr7", "memory")]
+)
+def test_only_the_scratch_descriptor_reaches_the_frame(descriptor, expected):
+    before = f"BUFFER_STORE_DWORD_OFFEN $vgpr1, %stack.1, {DESCRIPTOR}, 0, 0, 0, 0 | SI_RETURN"
+    store = f"BUFFER_STORE_DWORD_OFFSET $vgpr1, {descriptor}, $sgpr32, 200, 0, 0"
+    after = f"{store} :: (store (s32), addrspace 5) | SI_RETURN"
+    assert outcome(judge_mir(before, after, "gfx90a", heads=heads())) == expected

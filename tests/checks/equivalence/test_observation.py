@@ -210,3 +210,19 @@ def test_only_active_lanes_read_a_virtual_vgpr(value, expected):
     sunk = f"%0:vgpr_32 = V_MOV_B32_e32 {value}"
     judgement = judge_mir(f"{move} | {change} | {end}", f"{change} | {sunk} | {end}")
     assert outcome(judgement) == expected
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("$vcc = COPY $vgpr1", "V_CMP_NE_U32_e32 0, $vgpr1"),
+        (
+            "$vgpr0 = V_SET_INACTIVE_B32 1, $vgpr2, 0, 7, $sgpr4_sgpr5",
+            "$vgpr0 = V_CNDMASK_B32_e64 0, 7, 1, $vgpr2, $sgpr4_sgpr5",
+        ),
+        ("$vgpr0 = V_CVT_F32_BF8_OP_SEL_e64 $vgpr4, 0", "$vgpr0 = V_CVT_F32_BF8_OP_SEL_e32 $vgpr4"),
+    ],
+)
+def test_two_spellings_of_one_operation(before, after):
+    end = "S_ENDPGM 0, implicit $vgpr0, implicit $vcc"
+    assert outcome(judge_mir(f"{before} | {end}", f"{after} | {end}")) == "pass"

@@ -84,6 +84,8 @@ def _start_after_prologue(pair: Pair) -> None:
     before, after = pair.before, pair.after
     if abi.information(after.function).get("scratchReservedForDynamicVGPRs"):
         raise UnsupportedError("the frame's place depends on the kind of queue")
+    if any(each and each.units for each in before.descriptors):
+        after.descriptors &= {after.function.frame.scratch_descriptor}
     after.descriptors |= before.descriptors
     pointers = _kernel_pointers if abi.starts_stack(after.function) else _function_pointers
     for register, value in pointers(pair):
