@@ -21,7 +21,7 @@ _SAVED_VGPRS = _stripes("v", 40, 256)
 _SAVED_AGPRS = numbered("a", 32, 224).units
 _SAVED_SGPRS = numbered("s", 30, 10).units | _stripes("s", 48, 96) | numbered("s", 96, 10).units
 _SAVED_SGPRS_TO_20 = numbered("s", 30, 76).units
-_SAVED_GRAPHICS_SGPRS = numbered("s", 4, 31).units | numbered("s", 64, 42).units
+_SAVED_GRAPHICS_SGPRS = numbered("s", 4, 30).units | numbered("s", 64, 42).units
 
 
 def information(function: Function) -> dict[str, Any]:
@@ -61,7 +61,7 @@ def callee_saved(function: Function) -> int:
 def kept_by_call(register_mask: str, target: Target) -> int:
     """The units that a callee gives back, in any LLVM version."""
     is_graphics = "si_gfx" in register_mask
-    scalars = _SAVED_GRAPHICS_SGPRS if is_graphics else _SAVED_SGPRS_TO_20
+    scalars = _SAVED_GRAPHICS_SGPRS | BASE_POINTER.units if is_graphics else _SAVED_SGPRS_TO_20
     return _saved_vectors(target) | scalars | numbered("s", 0, 4).units
 
 
