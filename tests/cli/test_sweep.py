@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from pycheck.base.results import Finding, Result, Severity, Verdict
 from pycheck.workflows.reduce.search import minimise
-from pycheck.workflows.sweep import space
-from pycheck.workflows.sweep.causes import Failure, cross_check
+from pycheck.workflows.sweep import Case, space
+from pycheck.workflows.sweep.causes import Failure, cross_check, group
 from pycheck.workflows.sweep.space import load_sweep, sweep_names
 
 PROPERTY = settings(derandomize=True, max_examples=60, deadline=None)
@@ -81,6 +81,15 @@ def test_a_cause_is_tried_on_builds_whose_sample_lacked_it():
     plainest = {"found": Counter([failure]), "missed": Counter(), "right": Counter()}
     checked = cross_check(plainest, {build: outcomes(build != "right") for build in plainest})
     assert [build for build in checked if failure in checked[build]] == ["found", "missed"]
+
+
+def test_the_same_lines_from_different_axes_are_one_cause():
+    @space(first=["", "A", "B"], second=["", "A"], third=["", "C"])
+    def lines(first, second, third):
+        return Case([first, second, third], mcpu="gfx942", passes="none")
+
+    failures = {Failure(0, "wrong", point): 1 for point in [(1, 0, 0), (0, 1, 0), (0, 0, 1)]}
+    assert [cause.cases for cause in group([lines], {"24": failures})] == [2, 1]
 
 
 def test_a_sweep_that_no_build_can_run_is_an_error(pycheck):

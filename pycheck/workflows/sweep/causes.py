@@ -2,16 +2,17 @@
 
 Each axis of a failed case is put back to its plainest choice, and stays there if the case still
 fails in the same way. Cases that break the same rule and need the same axes share a cause,
-and so do those that need all that another does and more.
+and so do those that need all that another does and more, or that hold the same lines.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pycheck.base.results import Result
 from pycheck.workflows.faults import errors_of, fault_of, faults_of, last_words
+from pycheck.workflows.sweep.cases import Case
 from pycheck.workflows.sweep.space import Point, Space
 
 _TRACED = 60
@@ -37,6 +38,8 @@ class Cause:
     points: dict[str, Point] = field(default_factory=dict)
     """The plainest failing case on each build that has it."""
     cases: int = 0
+    codes: set[Hashable] = field(default_factory=set)
+    """What its plainest cases hold, by which a cause on other axes is known to be the same."""
     results: list[Result] = field(default_factory=list)
     """Those of the plainest cases, each judged by itself."""
 
@@ -122,8 +125,30 @@ def group(spaces: Sequence[Space], by_build: Mapping[str, Mapping[Failure, int]]
         cause = next((cause for cause in same if cause.explains(labels)), None)
         if cause is None:
             causes.append(cause := Cause(failure.fault, space, {axis: set() for axis in labels}))
+        cause.codes.add((failure.fault, _lines(space.case(failure.point))))
         for axis, choices in cause.choices.items():
             choices.add(labels[axis])
         cause.points.setdefault(build, failure.point)
         cause.cases += count
-    return sorted(causes, key=lambda cause: -cause.cases)
+    return sorted(_without_twins(causes), key=lambda cause: -cause.cases)
+
+
+def _without_twins(causes: Iterable[Cause]) -> list[Cause]:
+    kept: list[Cause] = []
+    for cause in causes:
+        twins = (one for one in kept if one.space is cause.space and one.codes & cause.codes)
+        if twin := next(twins, None):
+            twin.codes |= cause.codes
+            twin.points = cause.points | twin.points
+            twin.cases += cause.cases
+        else:
+            kept.append(cause)
+    return kept
+
+
+def _lines(case: Case | None) -> Hashable:
+    """The same for cases that differ only in which axis gave a line, and so in their order."""
+    if case is None:
+        return None
+    lines = case.document("").split("\n")
+    return case.setting, case.attributes, *sorted(line for line in lines if "liveins" not in line)
