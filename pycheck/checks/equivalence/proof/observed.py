@@ -142,7 +142,8 @@ class _View:
         pair, entry = self.pair, Registers(self.pair.after.initial)
         function = pair.after.function
         was_active = pair.entry_machine().active
-        pointers = 0 if abi.is_chain(function) else sum(each.units for each in pair.repointed)
+        has_caller = not (function.is_entry or abi.is_chain(function))
+        pointers = sum(each.units for each in pair.repointed) if has_caller else 0
         kept = abi.callee_saved(function) | _scratch_locators(pair.after)
         saved = kept & pair.before.mentioned & ~results & ~pointers
         if not pair.lowers_frame:
