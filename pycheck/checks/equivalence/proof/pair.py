@@ -142,8 +142,11 @@ def _function_pointers(pair: Pair) -> Iterator[tuple[Register, Term]]:
         stack_pointer: incoming
         + sum(each.immediate("src1") for each in setup if each.defs & stack_pointer.units),
     }
+    # Where the convention leaves s34 free, a prologue may keep the caller's frame pointer in it.
+    from_stack = [each for each in setup if each.uses & stack_pointer.units]
     for register, value in values.items():
-        if any(each.defs & register.units for each in setup):
+        writers = from_stack if register == abi.BASE_POINTER else setup
+        if any(each.defs & register.units for each in writers):
             yield register, value
 
 
