@@ -67,6 +67,10 @@ def lds_load(is_async):
     return f"GLOBAL_LOAD_LDS_DWORD $vgpr0_vgpr1, 4, 0, {is_async}implicit $m0, implicit $exec"
 
 
+def scaled_load(cpol):
+    return f"$vgpr1 = GLOBAL_LOAD_DWORD_SADDR $sgpr0_sgpr1, $vgpr0, 2048, {cpol}, implicit $exec"
+
+
 def inline_asm(*flags):
     return 'INLINEASM &"; imm, reguse", {}, {}, def $vgpr0, {}, 5, {}, $sgpr0_sgpr1'.format(*flags)
 
@@ -77,6 +81,8 @@ ROUND_TRIPS = {
     "new wmma": ("gfx1250", [wmma("")]),
     "old tensor load": ("gfx1250", [tensor_load("D2")]),
     "new tensor load": ("gfx1250", [tensor_load("d2")]),
+    "old scaled offset": ("gfx1250", [scaled_load(2048), scaled_load(1)]),
+    "new scaled offset": ("gfx1250", [scaled_load(512 + 8)]),
     "old lds load": ("gfx942", [lds_load("")]),
     "new lds load": ("gfx942", [lds_load("0, ")]),
     "numbered waits": ("gfx1100", ["S_WAITCNT 1015", "S_WAITCNT_DEPCTR 65438", "S_WAITCNT -1"]),
@@ -132,6 +138,13 @@ def test_waits_are_named_and_numbered_as_llvm_does_it(pinned, mcpu, random):
     translation, output = run(pinned(21), command(mcpu), function(*named, checks=named[:1]))
     assert instructions(translation.restore(output)) == named
     assert instructions(run(pinned(24), command(mcpu), function(*instructions(output)))[1]) == named
+
+
+@pytest.mark.parametrize("major", [22, 24])
+@pytest.mark.parametrize("cpol", [2048, 512])
+def test_an_offset_stays_scaled(pinned, major, cpol):
+    argv = [*command("gfx1250")[:2], "-start-after=branch-relaxation"]
+    assert "scale_offset" in run(pinned(major), argv, function(scaled_load(cpol)))[1]
 
 
 def test_a_different_wait_is_never_shown_as_the_expected_one(pinned):

@@ -101,12 +101,13 @@ def _check(walk: Walk, instruction: Instruction, reads: int, writes: int) -> Non
     pending = walk.pending
     completion = operation_of(instruction, walk.setup).completion
     is_alu = pipes.is_valu(instruction.opcode)
+    sees_whole_loads = is_alu and walk.setup.target.has("d16-write-vgpr32")
     for queue, fact, ages in pending.facts():
         if not fact.on_write or _is_interlocked(queue, is_alu, pending.modes):
             continue
         guarded = union(ages)
         # A 16-bit load may write the whole VGPR, putting back the other half as it found it.
-        read = halves.whole_dwords(reads) if is_alu else reads
+        read = halves.whole_dwords(reads) if sees_whole_loads else reads
         is_unordered = fact.on_read and queue not in completion
         written = halves.whole_dwords(writes) if is_unordered else writes
         if fact.on_read and (units := guarded & read):

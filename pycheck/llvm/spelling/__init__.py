@@ -12,6 +12,7 @@ from pycheck.llvm.builds import Build
 from pycheck.llvm.spelling import (
     annotations,
     attributes,
+    cache_policy,
     inline_asm,
     keys,
     opcodes,
@@ -37,8 +38,8 @@ __all__ = [
 
 _IN_COMMAND = (target, passes)
 _IN_IR = (attributes, scopes)
-_IN_MIR = (keys, annotations, opcodes, waits, inline_asm)
-_IN_OUTPUT = (target, annotations, opcodes, waits, inline_asm)
+_IN_MIR = (keys, annotations, opcodes, cache_policy, waits, inline_asm)
+_IN_OUTPUT = (target, annotations, opcodes, cache_policy, waits, inline_asm)
 
 
 class Translation:

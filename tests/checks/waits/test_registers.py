@@ -193,3 +193,10 @@ def test_strict_waits_are_reported_on_request(code, advice):
         for finding in check_waits(function, WaitPolicy(report_strict=True)).findings
     ]
     assert [message.rpartition(": ")[2] for message in messages] == ([advice] if advice else [])
+
+
+def test_a_valu_may_use_the_other_half_where_loads_write_only_their_own():
+    function = assembly("gfx1200", f"{HIGH_HALF}|v_not_b16 v0.l, v1.l")
+    assert broken(function)
+    function.target = function.target.with_features("-d16-write-vgpr32")
+    assert not broken(function)
