@@ -62,7 +62,7 @@ def _covering(bugs: Sequence[KnownBug], result: Result) -> list[KnownBug]:
 
 
 def _excused(bug: KnownBug, result: Result) -> set[str]:
-    rules = _failed(result) - _STOPS_THE_RUN
+    rules = _failed(result) - (_STOPS_THE_RUN - ({CRASH.name} & bug.rules))
     if result.function is None:  # `llc` stopped there, and nothing else was judged
         rules.discard(VERIFIER.name)
     return rules & bug.rules if bug.rules else rules

@@ -158,6 +158,12 @@ def test_nothing_masks_a_crash(run, crashing, excuse, negation):
     assert (result.verdict, rules(result)) == ("fail", ["crash"])
 
 
+def test_a_mark_that_names_the_crash_excuses_it_and_wants_it(run, crashing):
+    text = "# KNOWN-BUG: llvm: rule=crash why\n" + PASSING
+    assert [result.verdict for result in run(text, build=crashing)] == ["known-bug"]
+    assert [rules(result) for result in run(text)] == [["unexpected-pass"]]
+
+
 def test_not_crash_wants_a_crash(run, crashing):
     text = PASSING.replace("llc", "not --crash llc")
     assert verdicts(run(text, build=crashing)) == {"f": "pass"}
