@@ -63,6 +63,8 @@ class Toolbox:
         return program
 
     def resolve(self, command: Command, tool: str | None) -> Command:
+        if command.words[0] == "pycheck":  # this one, though its environment be not on PATH
+            return replace(command, words=(sys.executable, "-m", *command.words))
         if tool is None:
             return command
         program = self.program(tool)

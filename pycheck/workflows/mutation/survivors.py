@@ -44,7 +44,6 @@ def mutate(
 
     Where the test does not pass to begin with, the result is the test's own.
     """
-    options = replace(options, checkers=False)
     return for_each_test("mutating", partial(_mutate_test, options), paths, builds, options, jobs)
 
 
@@ -59,7 +58,7 @@ def _mutate_test(options: RunOptions, source: Source, runner: Runner) -> list[Re
         return results
     policy = options.config.waits
     found: dict[tuple[int | None, str | None], Result] = {}
-    strict = Runner(runner.build, replace(options, excuses=False))
+    strict = Runner(runner.build, replace(options, excuses=False, checkers=False))
     with strict.open(source, runner.suites.folder(source.path.parent)) as test:
         traces = test.execute(test.runs)
         for run in test.runs:
