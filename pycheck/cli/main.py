@@ -1,5 +1,7 @@
 """The `pycheck` command. Each subcommand is `command` in the module of its name."""
 
+import atexit
+import gc
 import importlib
 import sys
 lazy import traceback
@@ -78,3 +80,4 @@ def main() -> None:
     Exit status: 1 if anything failed, else 2 for an error, else 3 if anything is inconclusive,
     else 0.
     """
+    atexit.register(gc.freeze)  # or Python's last collection walks all that was read

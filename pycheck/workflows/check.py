@@ -56,7 +56,7 @@ def check(paths: Iterable[Path], options: Options, jobs: int = 1) -> list[Result
     size = sum(file.stat().st_size for file in files if file.is_file())
     parts = (part for file in files for part in _parts(file, options))
     found: dict[Path, list[Result]] = {file: [] for file in files}
-    with progress_bar("checking", size) as advance:
+    with progress_bar("checking", size) as advance, few_collections():
         workers = min(jobs, 1 + size // _BYTES_WORTH_A_PROCESS)
         for file, share, results in parallel_map(partial(_check_part, options), parts, workers):
             found[file] += results
@@ -86,8 +86,7 @@ def _check_part(options: Options, piece: _Piece) -> tuple[Path, float, list[Resu
     try:
         if isinstance(piece.read, PycheckError):
             raise piece.read
-        with few_collections():
-            results = check_functions(piece.read(), str(piece.file), options)
+        results = check_functions(piece.read(), str(piece.file), options)
     except PycheckError as error:
         results = [_error(piece.file, error)]
     return piece.file, piece.share, results

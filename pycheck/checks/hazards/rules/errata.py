@@ -99,7 +99,10 @@ def _has_constant_accumulator(mfma: Instruction) -> bool:
 
 
 def _wide_scratch_base_high(salu: Instruction) -> int:
-    result, high = salu.register("sdst"), NAMED["src_flat_scratch_base_hi"]
+    high = NAMED["src_flat_scratch_base_hi"]
+    if not salu.uses & high.units:
+        return 0
+    result = salu.register("sdst")
     is_wide = result.bits == 64 if result else salu.opcode.base.endswith("64")
     is_named = any(salu.register(role) == high for role in ("src0", "src1"))
     return high.units if is_wide and is_named else 0
