@@ -190,8 +190,6 @@ class Engine:
         self._gates = [_Gate(pattern, 0, target) for pattern in patterns]
         steps = dict.fromkeys(step for gate in self._gates for step in gate.pattern.steps)
         self._bits = {step: 1 << place for place, step in enumerate(steps)}
-        self._gate_bits = {gate: 1 << place for place, gate in enumerate(self._gates)}
-        self._openers = cache(self._find_openers)
         self._steps_of: Callable[[Opcode], int] = cache(self._find_steps)
         self._possible: Callable[[int], list[_Gate]] = cache(self._find_possible)
 
@@ -202,13 +200,13 @@ class Engine:
         gates = [gate for gate in possible if gate.pattern.when(function)]
         if not gates:
             return []
-        live = sum(map(self._gate_bits.__getitem__, gates))
-        openers = {opcode: self._openers(bits, live) for opcode, bits in steps.items()}
+        firsts = [(gate, gate.pattern.steps[0]) for gate in gates]
+        starts = [(self._bits[step], (gate, step.units)) for gate, step in firsts]
+        openers = {
+            opcode: [opener for bit, opener in starts if bit & bits]
+            for opcode, bits in steps.items()
+        }
         return _solve(function, _entry_state(function, gates), openers)
-
-    def _find_openers(self, steps: int, live: int) -> list[tuple[_Gate, Units]]:
-        firsts = ((g, g.pattern.steps[0]) for g, bit in self._gate_bits.items() if bit & live)
-        return [(gate, step.units) for gate, step in firsts if self._bits[step] & steps]
 
     def _find_steps(self, opcode: Opcode) -> int:
         if not opcode.is_known:
