@@ -88,6 +88,7 @@ _SOURCE_READERS = {trait: Queue("vm_vsrc") for trait in ("FLAT", "DS", "other")}
 _VALU_PIPES = {pipe: Queue("va_vdst") for pipe in ("xdl", "trans", "double", "core")}
 
 WRITE_BACKS = frozenset({"BUFFER_WBL2", "GLOBAL_WB", "GLOBAL_WBINV"})
+STORE_COUNTERS = frozenset({"vscnt", "storecnt"})
 MAX_TENSOR_OPERATIONS = 11
 
 _CACHE_OPERATIONS = {

@@ -9,6 +9,8 @@ from pycheck.base.errors import PycheckError, did_you_mean
 from pycheck.isa.tables import TABLES
 
 DEFAULT_TRIPLE = "amdgcn-amd-amdhsa"
+BOUNDARY_CULL = "amdgpu-sgpr-hazard-boundary-cull"
+"""The convention by which code makes the hardware forget its SGPR reads before it hands over."""
 
 # Rules name families, never processors, so a processor that joins one gets all of its rules. A
 # generic name stands in each family whose faults its code must avoid.

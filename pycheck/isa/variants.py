@@ -95,3 +95,6 @@ OPERAND_CHANGES = (
     OperandChange(r"V_CMPX?_CLASS_\w+_e64", without="src1_modifiers op_sel"),
     OperandChange(r"V_DOT[48]_\w+", without="neg_lo neg_hi", then="op_sel op_sel_hi neg_lo neg_hi"),
 )
+
+OLD_SCALED_OFFSET, NEW_SCALED_OFFSET = 1 << 11, 1 << 9
+"""The bit of `cpol` that scales an offset, up to 23 and from 24."""

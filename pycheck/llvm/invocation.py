@@ -4,13 +4,19 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pycheck.isa.targets import DEFAULT_TRIPLE, Target, parse_target, processor_of_triple
+from pycheck.isa.targets import (
+    BOUNDARY_CULL,
+    DEFAULT_TRIPLE,
+    Target,
+    parse_target,
+    processor_of_triple,
+)
 
 _BOUNDS = ("start-before", "start-after", "stop-before", "stop-after")
 _FLAGS_WITH_VALUES = {"mtriple", "march", "mcpu", "mattr", "run-pass", "passes", "O", *_BOUNDS}
 _PIPELINE_SWITCHES = re.compile(r"global-isel|amdgpu-enable-\S+|disable-\S+|enable-(?!new-pm)\S+")
 # Switches that change what a function may assume of others, which the checkers read as features.
-_CONVENTIONS = ("amdgpu-sgpr-hazard-boundary-cull",)
+_CONVENTIONS = (BOUNDARY_CULL,)
 _ADAPTORS = re.compile(r"(module|cgscc|function|machine-function)\(|[()]")
 _NOT_A_TRANSFORM = re.compile(r"(require|invalidate|print|verify)\b.*|none|machineverifier")
 

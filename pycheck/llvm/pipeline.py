@@ -47,3 +47,8 @@ def complaint(stderr: str, file: str = "<stdin>") -> str:
         return "".join(found.values()).strip()
     noise = re.compile(r"PLEASE submit|Stack dump|\s*#?\d+ +(0x|\S+ +0x)|0\.\tProgram|.*warning: ")
     return "\n".join(line for line in stderr.splitlines() if not noise.match(line)).strip()
+
+
+def is_fatal(done: Completed) -> bool:
+    """A crash or an abort, as opposed to a diagnostic about the input or the command."""
+    return done.crashed or bool(verifier_complaints(done.stderr))

@@ -62,7 +62,8 @@ def _covering(bugs: Sequence[KnownBug], result: Result) -> list[KnownBug]:
 
 
 def _excused(bug: KnownBug, result: Result) -> set[str]:
-    rules = _failed(result) - (_STOPS_THE_RUN - ({CRASH.name} & bug.rules))
+    never_excused = {TOOL_FAILED.name} if CRASH.name in bug.rules else _STOPS_THE_RUN
+    rules = _failed(result) - never_excused
     if result.function is None:  # `llc` stopped there, and nothing else was judged
         rules.discard(VERIFIER.name)
     return rules & bug.rules if bug.rules else rules

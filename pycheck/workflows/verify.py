@@ -16,7 +16,7 @@ from pycheck.checks.rule import Judgement
 from pycheck.isa.targets import DEFAULT_TRIPLE, parse_target
 from pycheck.llvm.builds import Build
 from pycheck.llvm.invocation import Invocation
-from pycheck.llvm.pipeline import verifier_complaints
+from pycheck.llvm.pipeline import is_fatal, verifier_complaints
 from pycheck.llvm.process import Completed
 from pycheck.llvm.spelling import Inexpressible
 from pycheck.program.mir.documents import function_lines, keep_functions
@@ -130,7 +130,7 @@ class _Job:
 
     def _compile_ir(self) -> Iterator[Result]:
         done = self._llc(self.source.text)
-        if done.status and not _is_fatal(done):
+        if done.status and not is_fatal(done):
             raise RefusedError(self.file, done.stderr)
         if done.status:
             yield self._failure(min(_functions_named(done.stderr), default=None), done)
@@ -148,7 +148,7 @@ class _Job:
             yield from self._judge_each(names, text, done.stdout)
         elif len(names) == 1:
             yield self._explain_failure(names[0], text, done)
-        elif _is_fatal(done) or _functions_named(done.stderr):
+        elif is_fatal(done) or _functions_named(done.stderr):
             for part in _split(names, done.stderr):
                 yield from self._run_on(part, keep_functions(self.source.text, set(part)))
         else:
@@ -171,7 +171,7 @@ class _Job:
     def _explain_failure(self, name: str, text: str, done: Completed) -> Result:
         loaded = self.source.reprint(text)
         result = self._failure(name, done)
-        if loaded.status or not _is_fatal(done):
+        if loaded.status or not is_fatal(done):
             refusal = RefusedError(self.file, (loaded if loaded.status else done).stderr)
             result.verdict, result.findings, result.reason = Verdict.ERROR, [], str(refusal)
         elif verifier_complaints(done.stderr) and not (unchecked := self._llc(text)).status:
@@ -186,11 +186,6 @@ class _Job:
             verdict=Verdict.FAIL,
             findings=[tool_finding(done.stderr)],
         )
-
-
-def _is_fatal(done: Completed) -> bool:
-    """A crash or an abort, as opposed to a diagnostic about the input or the command."""
-    return done.crashed or bool(verifier_complaints(done.stderr))
 
 
 def _functions_named(stderr: str) -> set[str]:

@@ -148,7 +148,7 @@ def _note_scratch_store(walk: Walk, instruction: Instruction) -> None:
 def _check_deallocation(walk: Walk, instruction: Instruction) -> None:
     if instruction.immediate("simm16") == _DEALLOC_VGPRS:
         for queue, ages in walk.pending.holding(_REACHES_SCRATCH):
-            if queue.counter in ("vscnt", "storecnt"):  # a FLAT store's other counter is for LDS
+            if queue.counter in counters.STORE_COUNTERS:  # a FLAT store's other one is for LDS
                 walk.violations.append(Violation(rules.END, instruction, queue, youngest(ages)))
 
 

@@ -19,8 +19,7 @@ from pycheck.program.model import Function, Instruction, MemoryOperand
 _ACCESSED, _ACQUIRING, _INVALIDATING = Fact(), Fact(), Fact()
 _READS, _WRITES = 1, 2
 
-_STORE_COUNTERS = frozenset({"vscnt", "storecnt"})
-_GLOBAL_COUNTERS = _STORE_COUNTERS | {"vmcnt", "loadcnt"}
+_GLOBAL_COUNTERS = counters.STORE_COUNTERS | {"vmcnt", "loadcnt"}
 _LDS_COUNTERS = frozenset({"lgkmcnt", "dscnt"})
 _RELEASING, _ACQUIRES = {"release", "acq_rel", "seq_cst"}, {"acquire", "acq_rel", "seq_cst"}
 _ORDERING_WORD = re.compile(r"\b(?:acquire|release|acq_rel|seq_cst|volatile) ")
@@ -177,7 +176,7 @@ def _check_accesses(
     walk: Walk, instruction: Instruction, rule: WaitRule, due: frozenset[str], kinds: int
 ) -> None:
     for queue, facts in walk.pending.queues.items():
-        is_foreign_store = is_outside(queue) and queue.counter in _STORE_COUNTERS
+        is_foreign_store = is_outside(queue) and queue.counter in counters.STORE_COUNTERS
         ages = (_WRITES,) if is_foreign_store else facts.get(_ACCESSED, ())
         if queue.counter in due and union(ages) & kinds:
             walk.violations.append(Violation(rule, instruction, queue, youngest(ages, kinds)))

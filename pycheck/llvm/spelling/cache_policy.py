@@ -3,18 +3,20 @@
 import re
 from dataclasses import replace
 
+from pycheck.isa.variants import NEW_SCALED_OFFSET, OLD_SCALED_OFFSET
 from pycheck.llvm.builds import Build
 from pycheck.llvm.spelling.draft import Draft, rewrite_instructions
 from pycheck.llvm.spelling.operands import Operands
 
 # Each means nothing in the MIR of a build that uses the other.
-_OLD_BIT, _NEW_BIT = 1 << 11, 1 << 9
+_BOTH = OLD_SCALED_OFFSET | NEW_SCALED_OFFSET
+_CHANGE = "the bit that scales an offset"
 _ACCESSES = r"(?:GLOBAL|FLAT|SCRATCH|CLUSTER|S_LOAD)_\w+"
 _PROBE = f"""---
 name: f
 body: |
   bb.0:
-    $vgpr0 = GLOBAL_LOAD_DWORD_SADDR $sgpr0_sgpr1, $vgpr0, 0, {_OLD_BIT}, implicit $exec
+    $vgpr0 = GLOBAL_LOAD_DWORD_SADDR $sgpr0_sgpr1, $vgpr0, 0, {OLD_SCALED_OFFSET}, implicit $exec
 ...
 """
 
@@ -25,12 +27,9 @@ def to_build(draft: Draft) -> None:
 
 
 def to_test(draft: Draft, output: str) -> str:
-    if not _can_scale(draft) or not draft.is_mir:
+    if not draft.has_noted(_CHANGE):
         return output
-    own = _bit_of(draft.build)
-    is_respelt = _with_bit(Draft(draft.build, [], ""), draft.written, own, "") != draft.written
-    other = own ^ _OLD_BIT ^ _NEW_BIT
-    return _with_bit(draft, output, other, " in the output") if is_respelt else output
+    return _with_bit(draft, output, _bit_of(draft.build) ^ _BOTH, " in the output")
 
 
 def _can_scale(draft: Draft) -> bool:
@@ -40,11 +39,12 @@ def _can_scale(draft: Draft) -> bool:
 def _bit_of(build: Build) -> int:
     target = ("-mtriple=amdgcn", "-mcpu=gfx1250", "-start-after=branch-relaxation")
     answer = build.probe(*target, "-x=mir", "-o=-", input=_PROBE)
-    return _NEW_BIT if not answer.status and "scale_offset" not in answer.stdout else _OLD_BIT
+    is_new = not answer.status and "scale_offset" not in answer.stdout
+    return NEW_SCALED_OFFSET if is_new else OLD_SCALED_OFFSET
 
 
 def _with_bit(draft: Draft, text: str, bit: int, where: str) -> str:
-    other = bit ^ _OLD_BIT ^ _NEW_BIT
+    other = bit ^ _BOTH
 
     def respell(name: str, rest: str) -> str:
         operands = Operands.read(name, rest)
@@ -52,7 +52,7 @@ def _with_bit(draft: Draft, text: str, bit: int, where: str) -> str:
             if operands and role.name == "cpol" and value.isdigit() and int(value) & other:
                 explicit = list(operands.explicit)
                 explicit[place] = role, str(int(value) ^ other | bit)
-                draft.note(f"the bit that scales an offset{where}")
+                draft.note(_CHANGE + where)
                 return name + replace(operands, explicit=tuple(explicit)).text
         return name + rest
 

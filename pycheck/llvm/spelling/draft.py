@@ -26,6 +26,9 @@ class Draft:
     def note(self, change: str) -> None:
         self.notes[f"translated {change}"] = None
 
+    def has_noted(self, change: str) -> bool:
+        return f"translated {change}" in self.notes
+
     def lacking(self, what: str) -> Inexpressible:
         return Inexpressible(f"LLVM {self.build.name} has no {what}")
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from pycheck.llvm.pipeline import verifier_complaints
+from pycheck.llvm.pipeline import is_fatal, verifier_complaints
 from pycheck.llvm.process import Completed
 from pycheck.llvm.spelling import pass_name
 from pycheck.suite.verification import RefusedError
@@ -175,5 +175,5 @@ class Pipeline:
         """Raises unless a failed run is the compiler's fault."""
         if self.source.is_mir and (loaded := self.source.reprint()).status:
             raise RefusedError(self.source.file, loaded.stderr)
-        if not (self.failure.crashed or verifier_complaints(self.failure.stderr)):
+        if not is_fatal(self.failure):
             raise RefusedError(self.source.file, self.failure.stderr)

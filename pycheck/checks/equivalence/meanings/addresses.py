@@ -5,9 +5,10 @@ from pycheck.checks.equivalence.machine.memory import Space
 from pycheck.checks.equivalence.machine.state import Machine
 from pycheck.checks.equivalence.terms import Function, Term, add, apply, concat, const, extend
 from pycheck.isa.registers import Register
+from pycheck.isa.variants import NEW_SCALED_OFFSET, OLD_SCALED_OFFSET
 from pycheck.program.model import Kind
 
-SCALED_OFFSET = 1 << 11 | 1 << 9
+SCALED_OFFSET = OLD_SCALED_OFFSET | NEW_SCALED_OFFSET
 """In `cpol`, multiplies the register offset by the size of the access. LLVM 24 moved the bit."""
 
 ADDRESS_ROLES = ("vaddr", "saddr", "addr", "srsrc", "sbase", "soffset", "offset")

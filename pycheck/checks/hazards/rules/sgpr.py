@@ -27,7 +27,7 @@ from pycheck.checks.hazards.words import (
 from pycheck.checks.rule import Owner
 from pycheck.isa.pipes import is_valu, is_vmem
 from pycheck.isa.registers import EXEC, M0, NAMED, SCALAR_UNITS, VCC, span
-from pycheck.isa.targets import GFX9, GFX11, GFX940_FAMILY, GFX1200, Target
+from pycheck.isa.targets import BOUNDARY_CULL, GFX9, GFX11, GFX940_FAMILY, GFX1200, Target
 from pycheck.program.model import Function, Instruction
 
 _GENERAL = span(0, M0.first_unit)
@@ -36,8 +36,6 @@ _FIRST_OF_PAIR = sum(1 << unit for unit in range(0, M0.first_unit, 4))
 
 _GFX12_OWNERS = (Owner(RECOGNIZER[0].name, until=20), Owner("amdgpu-wait-sgpr-hazards", since=21))
 _GFX12_SOURCE = "LLVM's AMDGPUWaitSGPRHazards; llvm/llvm-project#100067 and #118750"
-_BOUNDARY_CULL = "amdgpu-sgpr-hazard-boundary-cull"
-"""The convention by which code makes the hardware forget its SGPR reads before it hands over."""
 _WAIT_FOR_SALU = "Wait for depctr_sa_sdst(0) between the write and the read."
 _WAIT_FOR_VALU = "Wait for depctr_va_sdst(0), or for VCC depctr_va_vcc(0), before the read."
 
@@ -75,7 +73,7 @@ def _valu_writes_interlocked(salu: Instruction) -> int:
 
 
 def _shares_reads_across_calls(function: Function) -> bool:
-    return _BOUNDARY_CULL not in function.attributes and not function.target.has(_BOUNDARY_CULL)
+    return BOUNDARY_CULL not in function.attributes and not function.target.has(BOUNDARY_CULL)
 
 
 def _read_by_caller(function: Function) -> int:
