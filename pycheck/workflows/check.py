@@ -56,7 +56,7 @@ def check(paths: Iterable[Path], options: Options, jobs: int = 1) -> list[Result
     size = sum(file.stat().st_size for file in files if file.is_file())
     parts = (part for file in files for part in _parts(file, options))
     found: dict[Path, list[Result]] = {file: [] for file in files}
-    with progress_bar("checking", size) as advance, few_collections():
+    with progress_bar("checking", size) as advance:
         workers = min(jobs, 1 + size // _BYTES_WORTH_A_PROCESS)
         for file, share, results in parallel_map(partial(_check_part, options), parts, workers):
             found[file] += results
@@ -86,7 +86,8 @@ def _check_part(options: Options, piece: _Piece) -> tuple[Path, float, list[Resu
     try:
         if isinstance(piece.read, PycheckError):
             raise piece.read
-        results = check_functions(piece.read(), str(piece.file), options)
+        with few_collections():
+            results = check_functions(piece.read(), str(piece.file), options)
     except PycheckError as error:
         results = [_error(piece.file, error)]
     return piece.file, piece.share, results
@@ -147,9 +148,11 @@ def _linked_values(function: Function) -> list[str]:
 def _without_unsound_counterexamples(found: Judgement, old: Function, new: Function) -> Judgement:
     """One may rest on a branch that was not followed, or on where the linker put things."""
     kept = [item for item in found.findings if not item.rule.startswith("equivalence-")]
-    if kept != found.findings and (old.doubts or new.doubts):
+    if kept == found.findings:
+        return found
+    if old.doubts or new.doubts:
         return Judgement(kept, found.doubts)
-    if kept != found.findings and _linked_values(old) != _linked_values(new):
+    if _linked_values(old) != _linked_values(new):
         reason = "the addresses in them differ, perhaps only by linking: compare their sources"
         return Judgement(kept, [*found.doubts, Doubt(None, reason)])
     return found

@@ -47,9 +47,10 @@ def _with_bit(draft: Draft, text: str, bit: int, where: str) -> str:
     other = bit ^ _BOTH
 
     def respell(name: str, rest: str) -> str:
-        operands = Operands.read(name, rest)
-        for place, (role, value) in enumerate(operands.explicit if operands else ()):
-            if operands and role.name == "cpol" and value.isdigit() and int(value) & other:
+        if not (operands := Operands.read(name, rest)):
+            return name + rest
+        for place, (role, value) in enumerate(operands.explicit):
+            if role.name == "cpol" and value.isdigit() and int(value) & other:
                 explicit = list(operands.explicit)
                 explicit[place] = role, str(int(value) ^ other | bit)
                 draft.note(_CHANGE + where)

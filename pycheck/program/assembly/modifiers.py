@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from pycheck.isa.opcodes import Opcode
 from pycheck.isa.targets import Target
+from pycheck.isa.variants import OLD_SCALED_OFFSET
 from pycheck.isa.waits import encode_wait, wait_fields
 from pycheck.program.assembly.expressions import Lookup, constant, evaluate
 
@@ -20,7 +21,7 @@ def _numbered(names: str, first: int = 0) -> dict[str, int]:
 
 
 _CACHE_BITS = {"glc": 1, "sc0": 1, "slc": 2, "nt": 2, "dlc": 4, "sc1": 16, "nv": 32}
-_CACHE_BITS |= {"scale_offset": 1 << 11}
+_CACHE_BITS |= {"scale_offset": OLD_SCALED_OFFSET}
 _SWITCHES = "clamp gds tfe lwe unorm da d16 r128 high compr vm matrix_a_reuse matrix_b_reuse"
 _SWITCHES += " offen idxen lds done row_en"
 
